@@ -1,0 +1,1 @@
+"""Arguments in, exit status out. Builds the parts and wires them together."""

@@ -1,0 +1,1 @@
+"""The vocabulary that the parts share. No I/O."""

@@ -1,0 +1,31 @@
+"""Failures that a user can cause or mend. Anything else is a bug in clai."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """Scripts see these as `error.kind`, so a name never changes."""
+
+    USAGE = "usage"
+    CONFIG = "config"
+    STORAGE = "storage"
+    AUTH = "auth"
+    QUOTA = "quota"
+    NETWORK = "network"
+    PROVIDER = "provider"
+    TRUNCATED = "truncated"
+    REPLY = "reply"
+    LOCAL_MODEL = "local_model"
+    SHELL = "shell"
+    LIMIT = "limit"
+    INTERRUPTED = "interrupted"
+
+
+class ClaiError(Exception):
+    """One line on what happened, and one on what to do."""
+
+    def __init__(self, kind: Kind, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = message
+        self.hint = hint

@@ -1,0 +1,16 @@
+"""The facts about this machine that decide whether a command fits it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Machine:
+    system: str
+    """Such as "Linux" or "macOS"."""
+    distribution: str
+    """Such as "Debian GNU/Linux 12 (bookworm)" or "15.1"."""
+    tools: Literal["GNU", "BSD", "BusyBox"]
+    bash_version: str
+    package_manager: str
+    """The program's name, or empty if none was found."""

@@ -1,0 +1,68 @@
+"""A conversation with a model, in no provider's wire format."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, so possibly malformed."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+
+
+class Form(Enum):
+    """The shape in which the model is asked to answer."""
+
+    REPLY = auto()
+    """A JSON object with `cmd`, `info`, `risk` and `variables`."""
+    COMMAND = auto()
+    """The bare command, because small models garble Bash inside JSON."""
+    PROSE = auto()
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    """Text that seldom changes, so that providers can cache it."""
+    messages: tuple[Message, ...]
+    """This turn, beginning with the user's request."""
+    history: tuple[Message, ...] = ()
+    """Earlier whole turns, which go between the two. The oldest may be dropped to make room."""
+    form: Form = Form.REPLY
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    """Includes the cached ones."""
+    output_tokens: int = 0
+    """Includes reasoning."""
+    cached_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A whole answer. One that was cut off or withheld is an error instead."""
+
+    message: Message
+    model: str
+    """A name to show to the user."""
+    usage: Usage = Usage()

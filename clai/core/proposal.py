@@ -1,0 +1,63 @@
+"""A command on its way from the model to Bash: proposed, approved, run."""
+
+import json
+from dataclasses import dataclass
+
+from clai.core.reply import Reply
+from clai.core.risk import Risk
+from clai.core.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A reply together with its verdict: what the user is shown."""
+
+    reply: Reply
+    verdict: Verdict
+    model: str = ""
+    """Who proposed it; empty when the user wrote the command."""
+    doubts: tuple[str, ...] = ()
+    """Grounds to ask, whatever the risk appetite, that the command's own text does not show."""
+    edited: bool = False
+
+    @property
+    def cmd(self) -> str:
+        return self.reply.cmd
+
+    @property
+    def risk(self) -> Risk:
+        return max(self.reply.risk, self.verdict.risk)
+
+
+@dataclass(frozen=True)
+class Approved:
+    """The runner's only input. Only the gate makes one."""
+
+    cmd: str
+    verdict: Verdict
+    by: str
+    """Who or what approved it: "user", "--yes", "risk appetite"."""
+    edited: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a command ended, with the tail of its output."""
+
+    cmd: str
+    exit_code: int
+    """As a shell reports it: 128 + N for signal N."""
+    stdout: str = ""
+    stderr: str = ""
+    edited: bool = False
+
+    def to_json(self) -> str:
+        """The form in which a shared result reaches the model and history."""
+        result = {
+            "command": self.cmd,
+            "exit_code": self.exit_code,
+            "stdout": self.stdout,
+            "stderr": self.stderr,
+            "edited": self.edited,
+        }
+        return json.dumps({"command_result": result}, ensure_ascii=False, separators=(",", ":"))

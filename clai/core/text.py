@@ -1,0 +1,40 @@
+"""Make outside text fit to show, send or store."""
+
+import re
+import unicodedata
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_PLAIN = re.compile(r"[^\n -~]")
+_HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp", "Zs"}
+_BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
+_NAMES = {"\r": r"\r", "\t": r"\t", "\x1b": r"\e"}
+
+
+def well_formed(text: str) -> str:
+    """Replace the lone surrogates that stand for bytes which were not UTF-8."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def visible(text: str) -> str:
+    """Spell out every character that a terminal would hide or obey, except the newline."""
+    return _NOT_PLAIN.sub(lambda match: _spell(match[0]), text)
+
+
+def _spell(character: str) -> str:
+    if unicodedata.category(character) not in _HIDDEN_CATEGORIES and character not in _BLANK_LETTERS:
+        return character
+    return f"<{_NAMES.get(character, f'U+{ord(character):04X}')}>"
+
+
+def counted(count: int, noun: str) -> str:
+    """ "1 file", "2,000 files"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size_of(count: float) -> str:
+    """A number of bytes as people say it: "386 MB"."""
+    for unit in ("bytes", "kB", "MB"):
+        if count < 999.5:
+            return f"{count:.0f} {unit}"
+        count /= 1000
+    return f"{count:.1f} GB"

@@ -1,0 +1,45 @@
+"""What clai itself makes of a command, without running it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from clai.core.risk import Risk
+
+
+class Reach(StrEnum):
+    """What a command touches besides the files that it names."""
+
+    NETWORK = "network"
+    DAEMON = "daemon"
+    SIGNAL = "signal"
+    DEVICE = "device"
+    PRIVILEGE = "privilege"
+
+
+@dataclass(frozen=True)
+class Effects:
+    writes: tuple[str, ...] = ()
+    """Absolute paths that may be created, changed or removed, each with all that is under it."""
+    unnamed_writes: bool = False
+    """It may also change files that cannot be named without running it."""
+    reach: frozenset[Reach] = frozenset()
+    secrets: tuple[str, ...] = ()
+    """Files that it reads and that usually hold secrets."""
+    stops_reading_early: bool = False
+    """A pipeline has a reader such as `head`, whose writer will die of SIGPIPE although all is well."""
+    changes_shell: tuple[str, ...] = ()
+    """Builtins such as `cd` and `export` that come last, so their whole point is lost when Bash exits."""
+    may_find_nothing: bool = False
+    """It uses a search such as `grep`, for which status 1 means no matches rather than failure."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    risk: Risk
+    reasons: tuple[str, ...] = ()
+    """Short phrases, the gravest first: "deletes 214 files under build/"."""
+    effects: Effects = Effects()
+    refusal: str = ""
+    """Why clai will not run this whatever anyone says, for the few commands where that is so."""
+    problems: tuple[str, ...] = ()
+    """Ways in which it does not fit this machine."""

@@ -1,0 +1,1 @@
+"""Prompt in, Completion out: one module per wire format, over one transport."""

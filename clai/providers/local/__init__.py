@@ -1,0 +1,1 @@
+"""The built-in model: fetched once, then run on this machine."""

@@ -1,0 +1,1 @@
+"""Approved in, Outcome out. Never decides whether a command may run."""

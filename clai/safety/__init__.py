@@ -1,0 +1,1 @@
+"""Bash text in, Verdict out. Never runs the command that it judges."""

@@ -1,0 +1,1 @@
+"""The user's own shell, as opposed to the Bash that runs commands."""
