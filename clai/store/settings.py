@@ -1,0 +1,125 @@
+"""Every setting, declared once: its name, type, limits, default and purpose.
+
+A field's type decides how its text is read, so a new setting is one new field.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Annotated
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A number outside `least` to `most` is invalid. One above `cap` counts as `cap`."""
+
+    least: float
+    most: float = math.inf
+    cap: float = math.inf
+
+
+@dataclass(frozen=True)
+class IfInvalid:
+    """What an invalid value counts as, where the default is not the careful choice."""
+
+    value: bool
+
+
+@dataclass(frozen=True)
+class AnyCase:
+    """A keyword, which is read in lower case."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    provider: Annotated[str, AnyCase()] = ""
+    """`local` for the built-in model; empty to choose the adapter by `api`."""
+    key: str = field(default="", repr=False)
+    """The provider's credential."""
+    api: str = "https://api.openai.com/v1/chat/completions"
+    """The provider's endpoint."""
+    model: str = "gpt-4.1"
+    """The model to ask for."""
+    json_mode: bool = False
+    """Have the provider enforce the reply's schema."""
+    temp: Annotated[float, Limits(0, most=2)] = 0.1
+    """Sampling temperature."""
+    tokens: Annotated[int, Limits(1)] = 500
+    """The most output tokens to ask for."""
+    reasoning: Annotated[str, AnyCase()] = ""
+    """Reasoning effort, for models that take one."""
+    connect_timeout: Annotated[float, Limits(0.001, cap=86400)] = 10.0
+    """Seconds to wait for a connection to the provider."""
+    idle_timeout: Annotated[float, Limits(0.001, cap=86400)] = 120.0
+    """Seconds to wait for the next part of an answer."""
+
+    local_model: str = ""
+    """A GGUF file or Hugging Face repository to use as the built-in model."""
+    local_threads: Annotated[int, Limits(0, cap=256)] = 0
+    """Threads for the built-in model; 0 for one fewer than the cores."""
+
+    risk_appetite: Annotated[int, Limits(0, most=2)] = 0
+    """What runs without asking: 0 nothing, 1 read-only commands, 2 reversible changes too."""
+    confirm_dangerous_commands: bool = True
+    """Ask a second time before a danger-zone command."""
+    bash: str = ""
+    """The Bash that runs commands; empty to find one."""
+    hi_contrast: bool = False
+    """Show explanations without the muted italic style."""
+
+    expose_current_dir: Annotated[bool, IfInvalid(False)] = True
+    """Tell the model the working directory."""
+    share_stdin: bool = False
+    """Show piped input to the model."""
+    share_command_results: bool = False
+    """Send each command's result to the model to interpret, and keep it in history."""
+    result_lines: Annotated[int, Limits(1)] = 20
+    """The most lines of stdout, and of stderr, in a shared result."""
+    max_history_turns: Annotated[int, Limits(0)] = 10
+    """The most requests that history keeps; 0 to neither send nor add to it."""
+
+    exec_query: str = ""
+    """Replaces the built-in guidance for proposing a command."""
+    question_query: str = ""
+    """Replaces the built-in guidance for answering a question."""
+    error_query: str = ""
+    """Replaces the built-in guidance for repairing a failure."""
+
+    system_one_key: str = field(default="", repr=False)
+    """The credential for System One, which routes requests and audits risk."""
+    system_one_api: str = "https://api.typesafe.ai/v1/systemone"
+    """System One's HTTPS endpoint."""
+    system_one_model: str = "jev-latest"
+    """System One's model."""
+
+    use_tools: bool = False
+    """Let the model call MCP tools."""
+
+    agents_enabled: Annotated[bool, IfInvalid(False)] = True
+    """Send the AGENTS.md guidance that applies."""
+    agents_max_bytes: Annotated[int, Limits(1, cap=4 * MIB)] = 32 * KIB
+    """The most bytes of guidance in all."""
+    agents_file_max_bytes: Annotated[int, Limits(1, cap=MIB)] = 16 * KIB
+    """The most bytes of guidance from one file."""
+
+    skills_enabled: Annotated[bool, IfInvalid(False)] = True
+    """Find and activate Agent Skills."""
+    skills_auto_activate: Annotated[bool, IfInvalid(False)] = True
+    """Activate the skills that match a request."""
+    skills_max_index_chars: Annotated[int, Limits(1, cap=64 * KIB)] = 8000
+    """The most characters in the index of skills."""
+    skills_max_active: Annotated[int, Limits(0, cap=8)] = 2
+    """The most skills to activate automatically."""
+    skills_file_max_bytes: Annotated[int, Limits(1, cap=MIB)] = 24 * KIB
+    """The most bytes in one SKILL.md."""
+    skills_reference_max_bytes: Annotated[int, Limits(1, cap=16 * KIB)] = 16 * KIB
+    """The most bytes of one reference file."""
+    skills_quiet: bool = False
+    """Leave out routine notices about skills."""
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """The credentials that are set, for masking wherever they turn up."""
+        return tuple(secret for secret in (self.key, self.system_one_key) if secret)

@@ -1,0 +1,70 @@
+"""Turn a setting's text into a value of its declared type. No message here repeats the text: it may be a secret."""
+
+import json
+import math
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+from clai.store.settings import AnyCase, IfInvalid, Limits
+
+Mark = TypeVar("Mark")
+
+_SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+class InvalidValueError(ValueError):
+    """Its text says what was expected: "true or false"."""
+
+
+def parse(text: str, annotation: Any) -> object:
+    kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+    if kind is str:
+        return text.lower() if _mark(annotation, AnyCase) else text
+    if kind == tuple[str, ...]:
+        return _strings(text)
+    # Only here can a `#` be nothing but a comment.
+    word = text.partition("#")[0].strip().lower()
+    if kind is bool:
+        return _switch(word)
+    return _number(word, kind, _mark(annotation, Limits) or Limits(0))
+
+
+def fallback(annotation: Any, default: object) -> object:
+    """What stands in for an invalid value."""
+    careful = _mark(annotation, IfInvalid)
+    return careful.value if careful else default
+
+
+def spell(value: object) -> str:
+    """The text that `parse` reads as this value."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _mark(annotation: Any, kind: type[Mark]) -> Mark | None:
+    return next((mark for mark in get_args(annotation) if isinstance(mark, kind)), None)
+
+
+def _switch(word: str) -> bool:
+    if word not in _SWITCH:
+        raise InvalidValueError("true or false")
+    return _SWITCH[word]
+
+
+def _number(word: str, kind: type[float], limits: Limits) -> float:
+    try:
+        number = float(word)
+    except ValueError:
+        number = math.nan
+    if math.isfinite(number) and limits.least <= number <= limits.most and kind(number) == number:
+        return kind(min(number, limits.cap))
+    span = f"of {limits.least} or more" if limits.most == math.inf else f"from {limits.least} to {limits.most}"
+    raise InvalidValueError(f"a whole number {span}" if kind is int else f"a number {span}")
+
+
+def _strings(text: str) -> tuple[str, ...]:
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError):
+        items = None
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise InvalidValueError('a JSON array of strings, such as ["a", "b"]')
+    return tuple(items)
