@@ -1,0 +1,49 @@
+"""How Bash is started, so that nothing comes between the command that was approved and the one that runs."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.proposal import Approved
+
+# Each of these makes Bash run other code first, or read the same text in another way.
+_CHANGES_MEANING = {"BASH_ENV", "BASHOPTS", "SHELLOPTS", "BASH_COMPAT", "POSIXLY_CORRECT", "CDPATH", "GLOBIGNORE"}
+_EXPORTED_FUNCTION = ("BASH_FUNC_", "__BASH_FUNC<")
+# clai's other variables may hold a key. These let a clai that the command starts find the same files.
+_OWN_PATHS = {"CLAI_CONFIG", "CLAI_HISTORY"}
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    cwd: Path
+    env: Mapping[str, str]
+    stdin: int
+    interactive: bool
+    """The command may use clai's terminal, if there is one."""
+
+    def start(self, **grouping: Any) -> subprocess.Popen[bytes]:
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            self.argv, cwd=self.cwd, env=self.env, stdin=self.stdin, stdout=pipe, stderr=pipe, **grouping
+        )
+
+
+def arguments(approved: Approved, bash: Path) -> tuple[str, ...]:
+    if "\0" in approved.cmd:
+        raise ClaiError(Kind.SHELL, "The command contains a NUL character, which Bash cannot take.", "Edit it out.")
+    pipefail = () if approved.verdict.effects.stops_reading_early else ("-o", "pipefail")
+    # Without --norc, a Bash that believes sshd started it reads ~/.bashrc even for -c.
+    return (str(bash), "--norc", "-o", "errexit", *pipefail, "-c", "--", approved.cmd)
+
+
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name in _OWN_PATHS or not _is_withheld(name)}
+
+
+def _is_withheld(name: str) -> bool:
+    return name in _CHANGES_MEANING or name.startswith((*_EXPORTED_FUNCTION, "CLAI_"))

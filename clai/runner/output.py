@@ -1,0 +1,48 @@
+"""One stream of a command's output: passed on as bytes, with its tail kept."""
+
+import os
+import select
+from typing import IO
+
+TAIL_BYTES = 256 * 1024
+LINGER_SECONDS = 0.2
+"""How long output that outlives Bash is waited for, such as that of `> >(tee log)`."""
+
+_PIPE_BYTES = 1024 * 1024
+"""As much as a pipe can hold, so that one read empties it."""
+
+
+class Output:
+    def __init__(self, echo_to: int | None) -> None:
+        self._echo_to = echo_to
+        self._tail = bytearray()
+        self.failure: OSError | None = None
+        """Why some output could not be passed on. A reader that has had enough is no failure."""
+
+    @property
+    def tail(self) -> str:
+        return self._tail[-TAIL_BYTES:].decode("utf-8", "replace")
+
+    def relay(self, pipe: IO[bytes]) -> bool:
+        """Pass on what is in the pipe. False means close it, so that a writer gets SIGPIPE as in a shell."""
+        chunk = os.read(pipe.fileno(), _PIPE_BYTES)
+        self._tail += chunk
+        del self._tail[:-TAIL_BYTES]
+        try:
+            if self._echo_to is not None:
+                _write_all(self._echo_to, chunk)
+        except BrokenPipeError:
+            return False
+        except OSError as error:
+            self.failure = error
+            return False
+        return bool(chunk)
+
+
+def _write_all(fd: int, chunk: bytes) -> None:
+    rest = memoryview(chunk)
+    while rest:
+        try:
+            rest = rest[os.write(fd, rest) :]
+        except BlockingIOError:  # Whoever shares the descriptor may have made it non-blocking.
+            select.select([], [fd], [])

@@ -1,0 +1,49 @@
+"""The part of a command's result that may go to a provider and into history."""
+
+import re
+from dataclasses import replace
+
+from clai.core.proposal import Outcome
+from clai.core.redaction import redact
+from clai.core.text import well_formed
+
+SHARED_BYTES = 64 * 1024
+
+_ESCAPE_CODE = re.compile(
+    r"""
+      \x1b\[ [0-?]* [ -/]* [@-~]                      # colours and cursor movement
+    | \x1b[\]PX^_] [^\x07\x1b\n]* (?:\x07|\x1b\\)     # titles, links and other strings
+    | \x1b [ -/]* [0-~]                               # character sets and the like
+    """,
+    re.VERBOSE,
+)
+_LINE_END = re.compile(r"[\r\0]\n?")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def excerpt(outcome: Outcome, lines: int) -> Outcome:
+    """At most `lines` recent lines and 64 KiB of each stream, as plain text with secrets masked."""
+    return replace(
+        outcome,
+        cmd=redact(well_formed(outcome.cmd)),
+        stdout=_shareable(outcome.stdout, lines),
+        stderr=_shareable(outcome.stderr, lines),
+    )
+
+
+def _shareable(output: str, lines: int) -> str:
+    # A colour code or a cut in the middle of a secret would hide it from redaction, hence this order.
+    return _end_of(redact(_plain(output)).rstrip("\n"), lines)
+
+
+def _plain(output: str) -> str:
+    return _CONTROL.sub("", _LINE_END.sub("\n", _ESCAPE_CODE.sub("", well_formed(output))))
+
+
+def _end_of(text: str, lines: int) -> str:
+    every_line = text.split("\n") if text else []
+    kept = "\n".join(every_line[max(0, len(every_line) - lines) :])
+    if len(encoded := kept.encode()) > SHARED_BYTES:
+        marker = "[truncated to last 64 KiB]\n"
+        return marker + encoded[len(marker) - SHARED_BYTES :].decode("utf-8", "ignore")
+    return f"[truncated to last {lines} lines]\n{kept}" if len(every_line) > lines else kept

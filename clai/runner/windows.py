@@ -1,0 +1,39 @@
+"""Run a command on Windows, where it shares clai's console and so hears Ctrl-C by itself."""
+
+import os
+import subprocess
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from clai.runner.launch import Launch
+from clai.runner.output import Output
+
+_DRAIN_SECONDS = 2.0
+
+
+def execute(launch: Launch, stdout: Output, stderr: Output) -> int:
+    # Git Bash splits its command line by rules of its own, which lose backslashes. A variable arrives intact.
+    *bash, cmd = launch.argv
+    argv = (*bash, 'eval -- "$CLAI_COMMAND"')
+    process = replace(launch, argv=argv, env={**launch.env, "CLAI_COMMAND": cmd}).start()
+    streams = ((process.stdout, stdout), (process.stderr, stderr))
+    relays = [threading.Thread(target=_relay, args=stream, daemon=True) for stream in streams]
+    for relay in relays:
+        relay.start()
+    try:
+        return process.wait()
+    except KeyboardInterrupt:
+        taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+        subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+        raise
+    finally:
+        for relay in relays:
+            relay.join(_DRAIN_SECONDS)
+
+
+def _relay(pipe: IO[bytes], output: Output) -> None:
+    with pipe:
+        while output.relay(pipe):
+            pass
