@@ -1,0 +1,52 @@
+"""Prompts for the built-in model, which follows examples better than rules and is easily distracted.
+
+The rules and examples come first and never vary on one machine, so the provider can save the work of reading them.
+"""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from clai.core.machine import Machine
+from clai.core.messages import Form, Message, Prompt
+
+EXCERPT_CHARACTERS = 2000
+"""How much the model sees of piped input, or of an error."""
+
+_PROMPTS = Path(__file__).with_name("prompts")
+
+
+def command_prompt(
+    turn: Sequence[Message], machine: Machine, *, cwd: str = "", piped: str = "", instructions: str = ""
+) -> Prompt:
+    """Ask for a bare command. `turn` is the request, then any earlier commands, each with a wish or an error."""
+    return _prompt("small-command.toml", Form.COMMAND, turn, machine, cwd=cwd, piped=piped, instructions=instructions)
+
+
+def prose_prompt(turn: Sequence[Message], machine: Machine, *, piped: str = "", instructions: str = "") -> Prompt:
+    """Ask for a short answer in words."""
+    return _prompt("small-prose.toml", Form.PROSE, turn, machine, piped=piped, instructions=instructions)
+
+
+def _prompt(file: str, form: Form, turn: Sequence[Message], machine: Machine, **background: str) -> Prompt:
+    wording = tomllib.loads((_PROMPTS / file).read_text(encoding="utf-8"))
+    request, *later = turn
+    background["piped"] = _excerpt(background["piped"])
+    notes = [wording[name].format(text.strip()) for name, text in background.items() if text.strip()]
+    messages = [replace(request, content="\n".join([*notes, wording["request"].format(request.content)]))]
+    for message in later:
+        if message.role == "user":
+            message = replace(message, content=wording["follow_up"].format(_excerpt(message.content)))
+        messages.append(message)
+    examples = []
+    for asked, answer in wording["examples"]:
+        examples += [Message("user", wording["request"].format(asked)), Message("assistant", answer)]
+    return Prompt(wording["system"].format(**asdict(machine)), tuple(messages), tuple(examples), form)
+
+
+def _excerpt(text: str) -> str:
+    if len(text) <= EXCERPT_CHARACTERS:
+        return text
+    half = EXCERPT_CHARACTERS // 2
+    return f"{text[:half]}\n[…]\n{text[-half:]}"

@@ -1,0 +1,40 @@
+"""Keep on disk what the model made of a prompt's fixed opening, which takes far longer to read than a request.
+
+This only saves time, so no failure here is an error. The saved state never holds a request.
+"""
+
+import hashlib
+import json
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from clai.providers.local import runtime
+from clai.store import paths
+
+
+def folder() -> Path:
+    return paths.cache_dir() / "prefix"
+
+
+def prepare(loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]]) -> None:
+    """Leave `loaded` having read `opening`: from the saved state if there is one, which is otherwise saved now."""
+    if not runtime.CAN_SAVE_STATE:
+        return
+    with suppress(OSError, runtime.ContextFullError):
+        status = model.stat()
+        identity = json.dumps([runtime.version(), str(model), status.st_size, status.st_mtime_ns, opening])
+        saved = folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.state"
+        if not (saved.exists() and loaded.state("restore", saved.name)):
+            folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            loaded.generate({"messages": [*opening, {"role": "user", "content": "."}], "max_tokens": 1})
+            _save(loaded, saved)
+
+
+def _save(loaded: runtime.Runtime, saved: Path) -> None:
+    """Each state takes tens of megabytes, so only the newest is kept."""
+    for old in folder().iterdir():
+        old.unlink(missing_ok=True)
+    partial = folder() / f"{secrets.token_hex(8)}.partial"
+    if loaded.state("save", partial.name):
+        partial.replace(saved)

@@ -1,0 +1,165 @@
+"""llama.cpp inside this process: load a model, generate, and save or restore what it has read."""
+
+import importlib
+import os
+import secrets
+import socket
+import tempfile
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from shutil import rmtree
+from types import ModuleType
+from typing import Any, Literal
+
+import httpx
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import Usage
+
+CONTEXT_TOKENS = 4096
+CAN_SAVE_STATE = hasattr(socket, "AF_UNIX")
+"""Only the socket offers it, and Python on Windows cannot connect to one."""
+
+_LONGEST_SOCKET_FOLDER = 70  # macOS allows 104 bytes for the whole path.
+_MOST_DEFAULT_THREADS = 8
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+
+
+class ContextFullError(Exception):
+    """The prompt and its answer do not fit in the context together."""
+
+
+@dataclass(frozen=True)
+class Generated:
+    text: str
+    cut_off: bool
+    usage: Usage
+
+
+def memory() -> int:
+    """Bytes of memory in this machine, or in this container if that has less."""
+    library = _library()
+    cpu = library.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
+    total: int = next(device["memory_total"] for device in library.get_device_info() if device["type"] == cpu)
+    with suppress(OSError, ValueError):
+        return min(total, int(_CONTAINER_MEMORY.read_bytes()))
+    return total
+
+
+def version() -> str:
+    return str(_library().__version__)
+
+
+class Runtime:
+    """A loaded model. xllamacpp always listens somewhere, so it gets a socket in a private folder, and a key."""
+
+    def __init__(self, model: Path, threads: int, state_folder: Path) -> None:
+        library = _library()
+        folder = _socket_folder()
+        self._remove_folder = weakref.finalize(self, rmtree, folder, ignore_errors=True)
+        self._socket = os.path.join(folder, "model.sock")  # The suffix is what makes it a Unix socket.
+        self._key = secrets.token_urlsafe()
+        params = _parameters(library, threads or _default_threads())
+        params.hostnames = [self._socket]
+        params.api_keys = [self._key]
+        try:
+            params.model.path = str(model)
+            params.slot_save_path = f"{state_folder}{os.sep}"
+            self._server = library.Server(params)
+        except (RuntimeError, UnicodeError) as error:
+            self._remove_folder()
+            hint = "It must be a whole GGUF chat model that fits in memory. Delete a damaged download to get it again."
+            raise ClaiError(Kind.LOCAL_MODEL, f"Could not load the model in {model}.", hint) from error
+
+    def generate(self, request: dict[str, Any]) -> Generated:
+        """Answer a Chat Completions request."""
+        chunks = self._stream(request)
+        if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
+            if error["type"] == "exceed_context_size_error":
+                raise ContextFullError
+            hint = "Check that local_model is a chat model."
+            raise ClaiError(Kind.LOCAL_MODEL, f"The built-in model failed: {error['message']}", hint)
+        choices = [choice for chunk in chunks for choice in chunk["choices"]]
+        counts = chunks[-1]["usage"]
+        cut_off = choices[-1]["finish_reason"] != "stop"
+        if cut_off and counts["completion_tokens"] < request["max_tokens"]:
+            raise ContextFullError
+        cached = counts["prompt_tokens_details"]["cached_tokens"]
+        text = "".join(choice["delta"].get("content") or "" for choice in choices)
+        return Generated(text, cut_off, Usage(counts["prompt_tokens"], counts["completion_tokens"], cached))
+
+    def state(self, action: Literal["save", "restore"], file: str) -> bool:
+        """Move what the model has read to or from a file in the state folder, and say whether that worked."""
+        headers = {"Authorization": f"Bearer {self._key}"}
+        transport = httpx.HTTPTransport(uds=self._socket, verify=False)  # No TLS here, so load no certificates.
+        with suppress(httpx.HTTPError), httpx.Client(transport=transport, headers=headers, timeout=60) as client:
+            return client.post(f"http://localhost/slots/0?action={action}", json={"filename": file}).is_success
+        return False
+
+    def close(self) -> None:
+        del self._server  # Its destructor is the only way to stop it.
+        self._remove_folder()
+
+    def _stream(self, request: dict[str, Any]) -> list[dict[str, Any]]:
+        """Python handles Ctrl-C only between its own instructions, so the native call gets a thread."""
+        chunks: list[dict[str, Any]] = []
+        abandoned = threading.Event()
+
+        def receive(chunk: dict[str, Any]) -> bool:
+            chunks.append(chunk)
+            return abandoned.is_set()
+
+        # Progress chunks give `receive` a chance to stop while a long prompt is still being read.
+        streamed = request | {"stream": True, "return_progress": True, "stream_options": {"include_usage": True}}
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                call = pool.submit(self._server.handle_chat_completions, streamed, receive)
+                while not call.done():
+                    wait([call], timeout=0.1)  # Windows cannot interrupt an endless wait.
+            finally:
+                abandoned.set()
+        call.result()
+        return chunks
+
+
+def _library() -> ModuleType:
+    try:
+        return importlib.import_module("xllamacpp")
+    except ImportError as error:
+        raise ClaiError(
+            Kind.LOCAL_MODEL,
+            f"The built-in model needs xllamacpp, which did not load: {error}.",
+            "It has no build for Windows on Arm or musl Linux (Alpine): there, run `clai setup` to use a hosted model "
+            "or a local server. Elsewhere, reinstall clai.",
+        ) from error
+
+
+def _parameters(library: ModuleType, threads: int) -> Any:
+    params = library.CommonParams()
+    params.verbosity = -1
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.n_ctx = CONTEXT_TOKENS
+    params.n_batch = params.n_ubatch = 64  # Ctrl-C waits for the batch in hand.
+    params.n_parallel = params.n_threads_http = 1
+    params.cache_ram_mib = 0
+    params.warmup = params.ui = params.fit_params = False
+    return params
+
+
+def _default_threads() -> int:
+    """Spare a core: the threads wait for each other, so one that shares a core holds them all up."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores - 1, _MOST_DEFAULT_THREADS))
+
+
+def _socket_folder() -> str:
+    try:
+        too_long = os.name == "posix" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_FOLDER
+        return tempfile.mkdtemp(prefix="clai-", dir="/tmp" if too_long else None)
+    except OSError as error:
+        hint = "Set TMPDIR to a short path that you can write to."
+        raise ClaiError(Kind.STORAGE, f"Could not make a temporary folder: {error.strerror}.", hint) from error
