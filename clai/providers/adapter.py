@@ -1,0 +1,62 @@
+"""What a wire format has to supply. An adapter only translates: it sends nothing and judges nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+import httpx
+
+from clai.core.messages import Prompt, Usage
+from clai.core.risk import Risk
+from clai.providers.documents import Document
+
+
+class Ending(Enum):
+    """Why the model stopped."""
+
+    FINISHED = auto()
+    OUT_OF_TOKENS = auto()
+    WITHHELD = auto()
+    FAILED = auto()
+    BROKEN_OFF = auto()
+    """The provider never said, so more may have been on its way."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What came back, whole or not, without the model's reasoning."""
+
+    text: str
+    ending: Ending
+    usage: Usage
+    reason: str = ""
+    """The provider's own words for the ending."""
+
+
+class Adapter(Protocol):
+    @property
+    def url(self) -> httpx.URL:
+        """Where requests go."""
+
+    def headers(self, key: str) -> dict[str, str]:
+        """The headers that this format needs. The key is empty for a server that wants none."""
+
+    def write(self, prompt: Prompt) -> Document:
+        """The body of a request for a streamed answer."""
+
+    def read(self, documents: Iterable[Document]) -> Answer:
+        """Join the events of a stream, or the one body of a server that does not stream."""
+
+
+def _record(**properties: Document) -> Document:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+# Every provider takes this subset of JSON Schema: closed objects whose properties are all required.
+REPLY_SCHEMA = _record(
+    cmd={"type": "string"},
+    info={"type": "string"},
+    risk={"type": "string", "enum": [risk.label for risk in Risk if risk is not Risk.UNKNOWN]},
+    variables={"type": "array", "items": _record(name={"type": "string"}, prompt={"type": "string"})},
+)

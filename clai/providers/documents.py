@@ -1,0 +1,33 @@
+"""Read a provider's JSON, in which any field may be missing, null or of the wrong type.
+
+This is not pydantic's job, because these modules load before the request leaves.
+"""
+
+import json
+from typing import Any, TypeVar
+
+Document = dict[str, Any]
+T = TypeVar("T", str, int, Document)
+
+END_OF_STREAM: Document = {"done": True}
+"""Stands for `data: [DONE]`, the one event that is not JSON."""
+
+
+def decode(text: str | bytes) -> Document | None:
+    """The JSON object in `text`, or None if it is anything else."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, dict) else None
+
+
+def field(kind: type[T], document: Document, *path: str | int) -> T:
+    """The value at `path`, or the empty value of `kind` if there is none of that kind."""
+    value: Any = document
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return kind()
+    return value if isinstance(value, kind) else kind()
