@@ -1,0 +1,21 @@
+"""The least program that runs a command as clai does: run_command.py CMD [--peek] [--quiet]."""
+
+import sys
+from pathlib import Path
+
+from clai.core.proposal import Approved
+from clai.core.risk import Risk
+from clai.core.verdict import Verdict
+from clai.runner import bash
+from clai.runner.piped import Piped
+from clai.runner.run import run
+
+piped = Piped.from_stdin()
+if "--peek" in sys.argv:
+    piped.peek(None)
+approved = Approved(sys.argv[1], Verdict(Risk.NONE), "user")
+try:
+    sys.exit(run(approved, bash.find(""), cwd=Path.cwd(), piped=piped, echo="--quiet" not in sys.argv).exit_code)
+except KeyboardInterrupt:
+    print("interrupted", file=sys.stderr)
+    sys.exit(130)
