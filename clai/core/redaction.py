@@ -44,7 +44,7 @@ _PATTERNS = (
     *((cues, rf"{_WORD_START}(?P<secret>{token})") for cues, token in _TOKENS),
     (
         ("hooks.slack.com", "/api/webhooks/"),
-        r"(?:slack\.com/services|discord\w*+\.com/api/webhooks)/(?P<secret>[\w/-]{20,}+)",
+        r"(?:slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,}+)",
     ),
     (("://",), r"://[^\s:/\"'\[]*+:(?!\d++[?#,])(?P<secret>[^\s/\"']+)@"),
     (

@@ -22,6 +22,7 @@ MAX_BYTES = MIB
 
 _ASSIGNMENT = re.compile(r"\s*+(?:export\s++)?([\w.-]++)\s*+=(.*)")
 _QUOTED = re.compile(r"""(?:"([^"]*)"|'([^']*)')(?:\s+#.*)?""")
+_COMMENT = re.compile(r"\s#.*")
 _FIRST_WORD = re.compile(r"\s*(\w*)")
 _BAD_LINES_NAMED = 5
 
@@ -50,18 +51,16 @@ def load(overrides: Mapping[str, str], report: Report) -> Settings:
 
 def save(changes: Mapping[str, str]) -> None:
     """Set these keys and leave every other line as it is."""
-    for name, text in changes.items():
-        if len(text.strip().splitlines()) > 1 or "\0" in text or well_formed(text) != text:
-            raise ClaiError(Kind.CONFIG, f"The value of {name} is not one line of text.", "Give it again on one line.")
+    changed = {name: _line(name, text.strip()) for name, text in changes.items()}
     path = paths.config_file()
     with locking.locked(path):
         lines = []
         present = set()
         for line in _read_lines(path) or _new_lines():
             name, _ = _split(line)
-            lines.append(f"{name}={changes[name].strip()}" if name in changes else line)
+            lines.append(changed.get(name, line))
             present.add(name)
-        lines += [f"{name}={text.strip()}" for name, text in changes.items() if name not in present]
+        lines += [line for name, line in changed.items() if name not in present]
         files.write_private(path, "\n".join(lines) + "\n")
 
 
@@ -121,9 +120,23 @@ def _split(line: str) -> tuple[str, str]:
     assignment = _ASSIGNMENT.match(line)
     if not assignment:
         return "", ""
-    text = assignment[2].strip()
-    quoted = _QUOTED.fullmatch(text)
-    return assignment[1].lower(), (quoted[1] or quoted[2] or "") if quoted else text
+    name, text = assignment[1].lower(), assignment[2]
+    if quoted := _QUOTED.fullmatch(text.strip()):
+        return name, quoted[1] or quoted[2] or ""
+    # In prose and in a list, a `#` may well be part of the value.
+    if not name.endswith("_query") and not text.lstrip().startswith("["):
+        text = _COMMENT.sub("", text)
+    return name, text.strip()
+
+
+def _line(name: str, text: str) -> str:
+    """The line that reads back as this value, with quotes only if it needs them."""
+    if len(text.splitlines()) <= 1 and "\0" not in text and well_formed(text) == text:
+        for quote in ("", '"', "'"):
+            line = f"{name}={quote}{text}{quote}"
+            if _split(line) == (name, text):
+                return line
+    raise ClaiError(Kind.CONFIG, f"The value of {name} cannot be saved as one line.", "Give it again as plain text.")
 
 
 def _read_lines(path: Path) -> list[str]:

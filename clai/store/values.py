@@ -21,11 +21,9 @@ def parse(text: str, annotation: Any) -> object:
         return text.lower() if _mark(annotation, AnyCase) else text
     if kind == tuple[str, ...]:
         return _strings(text)
-    # Only here can a `#` be nothing but a comment.
-    word = text.partition("#")[0].strip().lower()
     if kind is bool:
-        return _switch(word)
-    return _number(word, kind, _mark(annotation, Limits) or Limits(0))
+        return _switch(text.lower())
+    return _number(text, kind, _mark(annotation, Limits) or Limits(0))
 
 
 def fallback(annotation: Any, default: object) -> object:

@@ -1,0 +1,121 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clai.core.redaction import MASK, contains_mask, redact
+
+BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+TOKENS = [
+    *(prefix + BODY for prefix in ("ghp_", "github_pat_", "glpat-", "sk_live_", "AIza", "sk-", "sk-ant-api03-")),
+    *(prefix + BODY for prefix in ("xoxb-12-", "npm_", "hf_", "pypi-AgE")),
+    "AKIA" + "A1B2" * 4,
+    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    f"M{BODY[:23]}.{BODY[:6]}.{BODY}",
+]
+PLACES = [
+    "PASSWORD=@@",
+    "export DB_PASS='@@' && run",
+    'AWS_SECRET_ACCESS_KEY="@@"',
+    "aws_secret_access_key = @@",
+    "db:\n  password: @@\n  port: 1",
+    'the file has "api_key": "@@", and more',
+    '{"api_key": "@@", "n": 1}',
+    r'curl -d "{\"token\": \"@@\"}" localhost',
+    "mysql --password=@@ db",
+    "login --password @@ --user me",
+    "curl -s -u me:@@ localhost",
+    "curl -H 'Authorization: Bearer @@' localhost",
+    "authorization: Basic @@",
+    "x-api-key: @@",
+    "postgres://me:@@@localhost/db",
+    "localhost/?a=1&token=@@&b=2",
+    "TOKEN=$A&password=@@",
+]
+BEGIN, END = (f"-----{edge} OPENSSH PRIVATE KEY-----" for edge in ("BEGIN", "END"))
+
+
+def stored(text):
+    return json.dumps({"command_result": {"stdout": text, "exit_code": 0}})
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_tokens_are_masked_bare_and_inside_json(token):
+    assert redact(f"use\n{token} now") == f"use\n{MASK} now"
+    assert redact(stored(f"use\n{token} now")) == stored(f"use\n{MASK} now")
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_only_the_value_is_masked(place):
+    text, masked = place.replace("@@", "canary456", 1), place.replace("@@", MASK, 1)
+    assert redact(text) == masked
+    assert redact(masked) == masked
+    assert redact(stored(text)) == stored(masked)
+
+
+@pytest.mark.parametrize("text", ["PASSWORD=a&b;c!", "PASSWORD='a b c!'", 'PASSWORD="a\\"c!', "ftp://me:a@c!@host"])
+def test_punctuation_in_a_password_leaks_none_of_it(text):
+    assert "c!" not in redact(text)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [[BEGIN, BODY, BODY, END], [BEGIN, BODY, BODY], ["[truncated]", BODY, BODY, END], [f"-{BEGIN}", f"-{BODY}"]],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_private_keys_are_masked_even_when_cut_off(lines, newline):
+    assert BODY not in redact(newline.join(lines))
+    assert BODY not in redact(stored(newline.join(lines)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 97fd4d0c1b2a3e4f5a6b7c8d9e0f1a2b3c4d5e6f",
+        "123e4567-e89b-12d3-a456-426614174000",
+        "PWD=/home/me OLDPWD=/tmp",
+        'TOKEN=$VAR PASSWORD="${PASS}" SECRET=$(pass show x)',
+        "mysql --password={{password}} https://me:{{password}}@localhost",
+        "curl -H 'Authorization: Bearer $TOKEN' localhost:8080/a@b",
+        "GOOGLE_APPLICATION_CREDENTIALS=/etc/app.json PASSWORD_FILE=x max_tokens=500",
+        "cat: /etc/passwd: Permission denied",
+        "grep 'password=' 'a file'",
+        f"grep -r -- '{BEGIN}' .",
+        'read -p "Password: " answer',
+        "password: str\ntoken = read_token()\nif token == other: pass",
+        "cd task-runner-for-the-2024-release sk-learn-examples-and-notebooks",
+        "docker run -u 1000:1000 image",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+    assert redact(stored(text)) == stored(text)
+
+
+@pytest.mark.parametrize("hook", ["hooks.slack.com/services/", "discord.com/api/webhooks/"])
+def test_webhook_addresses_lose_their_secret_part(hook):
+    assert redact(f"{hook}12/{BODY}") == hook + MASK
+
+
+def test_known_keys_are_masked_but_placeholders_are_not():
+    assert redact("ollama said canary123", ["canary123", "ollama", ""]) == f"ollama said {MASK}"
+    assert redact(stored('a"bé12345'), ['a"bé12345']) == stored(MASK)
+
+
+def test_a_mask_is_recognised_however_it_is_quoted():
+    assert contains_mask(r"login \[CLAI:redacted\]")
+    assert not contains_mask("grep REDACTED log")
+
+
+@given(st.lists(st.sampled_from([*PLACES, *TOKENS, BEGIN, END, '"', "'", "\\", "\n", "token=", "\ud800"])))
+def test_json_stays_json(pieces):
+    assert json.loads(redact(stored("".join(pieces))))["command_result"]["exit_code"] == 0
+
+
+@pytest.mark.parametrize(
+    "piece", ["eyJ-", "sk-", "://a:", "token ", "token=$", "token: a(", "[", "discord", "A\n", " "]
+)
+def test_long_near_misses_finish(piece):
+    text = piece * 50_000 + "\n, /api/webhooks/, private key token"
+    assert redact(text).endswith(", private key token")
