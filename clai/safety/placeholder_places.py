@@ -1,0 +1,81 @@
+"""What the parser says about the place where a placeholder's marker stands, and the commands around it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+_BASH = Language(tree_sitter_bash.language())
+
+
+@dataclass(frozen=True)
+class Place:
+    root: Node
+    nodes: tuple[Node, ...]
+    """What encloses the marker, innermost first."""
+    before: str
+    after: str
+
+    def lead_in(self, node: Node) -> str:
+        """The text from the start of an enclosing node up to the marker."""
+        return self.before.encode()[node.start_byte :].decode()
+
+    def within(self, *types: str) -> Node | None:
+        return next((node for node in self.nodes if node.type in types), None)
+
+
+def locate(script: str, marker: str) -> Place:
+    before, _, after = script.partition(marker)
+    offset = len(before.encode())
+    root = Parser(_BASH).parse(script.encode()).root_node
+    nodes = [root]
+    while inner := next((child for child in nodes[-1].children if child.start_byte <= offset < child.end_byte), None):
+        nodes.append(inner)
+    return Place(root, tuple(reversed(nodes)), before, after)
+
+
+def commands(root: Node) -> Iterator[list[Node]]:
+    """The words of every simple command."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        pending.extend(node.children)
+        if node.type == "command":
+            yield [*node.children_by_field_name("name"), *node.children_by_field_name("argument"), *_strays(node)]
+
+
+def _strays(command: Node) -> Iterator[Node]:
+    """The parser files the words after `2>/dev/null` under the redirection, and that under the whole pipeline."""
+    statement = command.parent
+    while statement and statement.type != "redirected_statement" and statement.end_byte == command.end_byte:
+        statement = statement.parent
+    if statement and statement.type == "redirected_statement" and statement.children[0].end_byte == command.end_byte:
+        for redirect in statement.children[1:]:
+            yield from redirect.children_by_field_name("destination")[1:]
+            yield from redirect.children_by_field_name("argument")
+
+
+def literal(node: Node) -> str | None:
+    """The word without its quotes, or None if it has an expansion in it."""
+    text = text_of(node)
+    match node.type:
+        case "word" | "number":
+            return re.sub(r"\\\n|\\(.)", r"\1", text)
+        case "raw_string":
+            return text[1:-1]
+        case "string" if all(child.type == "string_content" for child in node.named_children):
+            return re.sub(r'\\\n|\\([\\"$`])', r"\1", text[1:-1])
+        case "concatenation" | "command_name":
+            parts = [literal(child) for child in node.children]
+            return None if None in parts else "".join(part or "" for part in parts)
+    return None
+
+
+def is_backticks(node: Node) -> bool:
+    return node.type == "command_substitution" and text_of(node).lstrip("$ ").startswith("`")
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode()
