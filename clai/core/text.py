@@ -20,6 +20,13 @@ def visible(text: str) -> str:
     return _NOT_PLAIN.sub(lambda match: _spell(match[0]), text)
 
 
+def readable(text: str) -> str:
+    """The same for prose, where tabs, CRLF and the joiners that many scripts and emoji need are ordinary."""
+    return _NOT_PLAIN.sub(
+        lambda match: match[0] if match[0] in "\t\u00a0\u200c\u200d" else _spell(match[0]), text.replace("\r\n", "\n")
+    )
+
+
 def _spell(character: str) -> str:
     if unicodedata.category(character) not in _HIDDEN_CATEGORIES and character not in _BLANK_LETTERS:
         return character
@@ -27,7 +34,7 @@ def _spell(character: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """ "1 file", "2,000 files"."""
+    """A number with its noun: 1 file, 2,000 files."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

@@ -49,6 +49,11 @@ def load(overrides: Mapping[str, str], report: Report) -> Settings:
     return Settings(**{setting.name: _value(setting, given[setting.name], report) for setting in chosen})
 
 
+def is_written(name: str) -> bool:
+    """Whether the file has a line for this setting, so that it is the user's choice and not a default."""
+    return any(_split(line)[0] == name for line in _read_lines(paths.config_file()))
+
+
 def save(changes: Mapping[str, str]) -> None:
     """Set these keys and leave every other line as it is."""
     changed = {name: _line(name, text.strip()) for name, text in changes.items()}

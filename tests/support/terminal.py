@@ -92,6 +92,13 @@ class Terminal:
             if not self._read(deadline, repr(text)):
                 raise AssertionError(f"The program ended without showing {text!r}. The screen:\n{self.text}")
 
+    def wait_for_last_line(self, text, timeout=PATIENCE_SECONDS):
+        """Until the last line on the screen is exactly `text`: a prompt that is waiting, say."""
+        deadline = time.monotonic() + timeout
+        while self.text.rpartition("\n")[2] != text:
+            if not self._read(deadline, f"the last line to be {text!r}"):
+                raise AssertionError(f"The program ended before {text!r}. The screen:\n{self.text}")
+
     def type(self, text):
         self.child.send(text)
 

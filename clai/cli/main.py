@@ -1,0 +1,88 @@
+"""Routes a command line to its flow, and turns how that ended into an exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+
+from clai import __version__
+from clai.cli import arguments, builtins, results, usage, wiring
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import Usage
+from clai.flows import interactive, records, request, setup
+from clai.flows.result import Result, Status
+from clai.flows.session import Output, Session
+from clai.ui import display
+
+_READER_LEFT = 141
+
+
+def run(line: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status = _run(line)
+        print(end="", flush=True)
+    except BrokenPipeError:
+        # Python would otherwise complain as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _READER_LEFT
+    return status
+
+
+def _run(line: list[str]) -> int:
+    session = None
+    try:
+        given = arguments.parse(line)
+        with closing(wiring.session_for(given)) as session:
+            ending = _route(given, session)
+    except BrokenPipeError:
+        raise
+    except (ClaiError, OSError, KeyboardInterrupt) as cause:
+        ending = Result(Status.ERROR, error=_explained(cause))
+    if not isinstance(ending, Result):
+        return ending
+    if "--json" in arguments.split(line)[0]:
+        print(results.to_json(ending, session.usage if session else Usage()))
+    elif ending.error and ending.error.kind is not Kind.INTERRUPTED:
+        display.Display().error(ending.error)
+    return results.exit_status(ending)
+
+
+def _explained(cause: BaseException) -> ClaiError:
+    if isinstance(cause, ClaiError):
+        return cause
+    if isinstance(cause, OSError):
+        return ClaiError(Kind.STORAGE, f"{cause.filename or 'The system said'}: {cause.strerror or cause}")
+    return ClaiError(Kind.INTERRUPTED, "Interrupted.")
+
+
+def _route(given: arguments.Arguments, session: Session) -> Result | int:
+    options = given.options
+    standalone: dict[str, Callable[[], None]] = {
+        "help": lambda: print(usage.text()),
+        "version": lambda: print(f"clai version {__version__}"),
+        "setup": lambda: setup.run(session),
+        "show_history": lambda: records.show_history(session, options.verbose),
+        "clear_history": lambda: records.clear_history(session),
+        "show_results_sharing": lambda: records.show_sharing(session),
+        "toggle_results_sharing": lambda: records.toggle_sharing(session),
+    }
+    for name, action in standalone.items():
+        if getattr(options, name):
+            if given.words and name != "help":
+                raise ClaiError(Kind.USAGE, f"--{name.replace('_', '-')} takes no request.")
+            action()
+            return 0
+
+    is_text = given.forced or options.question or options.print
+    if not is_text and (builtin := builtins.find(given.words, session)):
+        return builtin() or 0
+    if given.text:
+        return request.handle(session, given.text)
+    if session.options.output is not Output.TEXT or session.piped or not session.keyboard:
+        raise ClaiError(Kind.USAGE, "There is no request.", "Give one after the options: clai list files by size")
+    interactive.run(session, session.keyboard)
+    return 0

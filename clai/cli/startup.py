@@ -1,0 +1,52 @@
+"""Decides what is imported when. Imports are most of clai's own time, and this is the one place that arranges them.
+
+A deferred module is imported as usual, with `from clai.part import module`, but its code runs only when one of its
+names is first used. So the request leaves early, and the display and the parser load while the model thinks.
+"""
+
+import importlib.util
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+
+WHILE_THE_MODEL_THINKS = (
+    "clai.ui.display",
+    "clai.providers.replies",
+    "clai.safety.judge",
+    "clai.safety.placeholders",
+    "clai.runner.run",
+    "clai.runner.sharing",
+    "clai.store.locking",
+)
+ONLY_IF_USED = (
+    "clai.providers.hosted",
+    "clai.providers.local.provider",
+    "clai.ui.editor",
+    "clai.ui.prose",
+)
+_DEFERRED = frozenset(WHILE_THE_MODEL_THINKS + ONLY_IF_USED)
+
+
+class _DeferringFinder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in _DEFERRED else None
+        if spec and spec.loader:
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+        return spec
+
+
+def warm_up() -> None:
+    """Load what a reply will need. A module's own `warm_up` does whatever else it can do ahead of time."""
+    for name in WHILE_THE_MODEL_THINKS:
+        if prepare := getattr(importlib.import_module(name), "warm_up", None):
+            prepare()
+
+
+def launch(arguments: list[str]) -> int:
+    sys.meta_path.insert(0, _DeferringFinder())
+    # httpx imports its own command line, and with it rich and click, unless that import fails.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+
+    from clai.cli import main
+
+    return main.run(arguments)

@@ -1,0 +1,34 @@
+"""Builds the session that a command line asks for."""
+
+from clai.cli import startup
+from clai.cli.arguments import Arguments
+from clai.core.errors import ClaiError, Kind
+from clai.flows.session import Options, Output, Session
+from clai.runner.piped import Piped
+from clai.ui.keyboard import Keyboard
+
+
+def session_for(arguments: Arguments) -> Session:
+    given = arguments.options
+    if given.print and (given.json or given.question):
+        raise ClaiError(Kind.USAGE, "--print writes a bare command, so it cannot go with --json or --question.")
+    options = Options(
+        output=Output.JSON if given.json else Output.PRINT if given.print else Output.TEXT,
+        question=given.question,
+        yes=given.yes,
+        wait_for_stdin=given.stdin,
+        instructions=given.append_system_prompt,
+        misplaced_option=arguments.misplaced_option,
+    )
+    overrides = {
+        "provider": "local" if given.local else "",
+        "local_model" if given.local else "model": given.model,
+        "risk_appetite": given.risk_appetite,
+    }
+    return Session(
+        options,
+        overrides={key: value for key, value in overrides.items() if value},
+        keyboard=None if given.json else Keyboard.open(),
+        piped=Piped.from_stdin(),
+        while_thinking=startup.warm_up,
+    )

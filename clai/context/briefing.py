@@ -1,0 +1,68 @@
+"""What a full-sized model is told. Text that seldom changes comes first, so that providers can cache it."""
+
+from datetime import date
+from enum import Enum, auto
+from functools import cache
+from pathlib import Path
+
+from clai.core.machine import Machine
+from clai.core.proposal import Outcome
+from clai.store.settings import Settings
+
+
+class Purpose(Enum):
+    COMMAND = auto()
+    REVISION = auto()
+    REPAIR = auto()
+    QUESTION = auto()
+    INTERPRETATION = auto()
+
+    @property
+    def wants_command(self) -> bool:
+        return self in {Purpose.COMMAND, Purpose.REVISION, Purpose.REPAIR}
+
+    @property
+    def is_users_words(self) -> bool:
+        return self in {Purpose.COMMAND, Purpose.REVISION, Purpose.QUESTION}
+
+
+def system_text(purpose: Purpose, settings: Settings, machine: Machine, cwd: Path, instructions: str) -> str:
+    sections = [
+        _text("role"),
+        _machine(machine),
+        _text("reply" if purpose.wants_command else "prose"),
+        _guidance(purpose, settings),
+        instructions,
+        f"Today is {date.today()}." + (f" The working directory is {cwd}" if settings.expose_current_dir else ""),
+    ]
+    return "\n\n".join(section for section in sections if section)
+
+
+def with_input(request: str, piped: str) -> str:
+    return _text("piped").format(piped=piped, request=request) if piped else request
+
+
+def failure(outcome: Outcome) -> str:
+    error = outcome.stderr or outcome.stdout or "(nothing)"
+    return _text("failure").format(cmd=outcome.cmd, status=outcome.exit_code, error=error)
+
+
+def _guidance(purpose: Purpose, settings: Settings) -> str:
+    match purpose:
+        case Purpose.COMMAND | Purpose.REVISION:
+            return settings.exec_query or _text("command")
+        case Purpose.REPAIR:
+            return settings.error_query or _text("repair")
+        case Purpose.QUESTION:
+            return settings.question_query or _text("question")
+        case Purpose.INTERPRETATION:
+            return _text("interpretation")
+
+
+def _machine(machine: Machine) -> str:
+    return _text("machine").format(machine=machine, package_manager=machine.package_manager or "none found")
+
+
+@cache
+def _text(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()

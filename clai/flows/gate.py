@@ -1,0 +1,96 @@
+"""The one gate. Every command passes here, and nothing else makes an Approved."""
+
+from dataclasses import dataclass
+
+from clai.core.proposal import Approved, Proposal
+from clai.flows import proposing
+from clai.flows.result import Result, Status
+from clai.flows.session import Output, Session
+from clai.safety.policy import Consent, Decision, Policy, decide
+from clai.ui import editor
+from clai.ui.keyboard import Keyboard
+
+_KEYS = {
+    "y": "run it",
+    "e": "edit it in place",
+    "t": "hand it to my shell",
+    "r": "revise it in words",
+    "?": "show this help",
+    "N": "do nothing; so does any other answer",
+}
+
+
+@dataclass(frozen=True)
+class Revision:
+    wish: str
+
+
+Choice = Approved | Revision | Result
+"""Run it, ask the model again, or stop here."""
+
+
+def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
+    """Show a proposal and settle what becomes of it. An edit makes a new proposal, which is judged afresh."""
+    while True:
+        decision = decide(proposal, _policy(session))
+        choice = _settle_alone(session, proposal, decision) or _ask(session, proposal, decision)
+        if not isinstance(choice, Proposal):
+            return proposal, choice
+        proposal = choice
+
+
+def _policy(session: Session) -> Policy:
+    settings = session.settings
+    # The built-in model misreads requests too often for its changes to run unasked.
+    appetite = min(settings.risk_appetite, 1) if session.is_local else settings.risk_appetite
+    return Policy(appetite, session.options.yes, settings.confirm_dangerous_commands)
+
+
+def _settle_alone(session: Session, proposal: Proposal, decision: Decision) -> Choice | None:
+    """Settle what needs no answer from the user."""
+    output, refused = session.options.output, decision.consent is Consent.REFUSE
+    if output is Output.JSON and not session.options.yes and (not refused or proposal.reply.variables):
+        return Result(Status.PROPOSED, proposal)
+    if output is Output.PRINT and not refused:
+        session.display.printed(proposal)
+        return Result(Status.PROPOSED, proposal)
+    if not refused and decision.consent is not Consent.RUN:
+        return None
+    if output is not Output.JSON:
+        session.display.proposal(proposal)
+    return _refuse(session, proposal, decision.why) if refused else _approve(proposal, decision.why)
+
+
+def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | Proposal:
+    if session.options.output is not Output.JSON:
+        session.display.proposal(proposal, asking=True)
+    keyboard = session.keyboard
+    if not keyboard:
+        return _refuse(session, proposal, f"there is no terminal to ask on, and {decision.why}")
+    match keyboard.choose("execute command?", _KEYS):
+        case "y" if decision.consent is Consent.ASK or keyboard.confirm("danger zone command, are you sure?"):
+            return _approve(proposal, "user")
+        case "e" if cmd := editor.edit(keyboard, proposal.cmd).strip():
+            return proposal if cmd == proposal.cmd else proposing.from_edit(session, cmd)
+        case "r":
+            return _revise(keyboard, proposal)
+        case "t":
+            session.display.copyable(proposal.cmd)
+            return Result(Status.PROPOSED, proposal)
+    session.display.notice("Cancelled.")
+    return Result(Status.REFUSED, proposal, refusal="the user declined it")
+
+
+def _revise(keyboard: Keyboard, proposal: Proposal) -> Revision | Proposal:
+    wish = keyboard.ask("what should change?")
+    return Revision(wish) if wish else proposal
+
+
+def _approve(proposal: Proposal, by: str) -> Approved:
+    return Approved(proposal.cmd, proposal.verdict, by, proposal.edited)
+
+
+def _refuse(session: Session, proposal: Proposal, why: str) -> Result:
+    if session.options.output is not Output.JSON:
+        session.display.notice(f"Not run: {why}.")
+    return Result(Status.REFUSED, proposal, refusal=why)

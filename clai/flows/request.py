@@ -1,0 +1,98 @@
+"""The main job: words in, a command proposed, approved and run."""
+
+from clai.context import briefing
+from clai.context.briefing import Purpose
+from clai.core.errors import ClaiError, Kind
+from clai.core.proposal import Approved, Outcome, Proposal
+from clai.core.reply import Reply
+from clai.flows import gate, proposing, records, setup
+from clai.flows.result import Result, Status
+from clai.flows.session import Output, Session
+from clai.flows.turn import Turn
+from clai.runner import run, sharing
+
+_READER_LEFT = 141
+"""128 + SIGPIPE."""
+
+
+def handle(session: Session, request: str) -> Result:
+    if records.asks_to_clear_history(request) and not session.options.question:
+        return Result(Status.ANSWERED, answer=records.forget(session))
+    setup.ensure(session)
+    turn = Turn(session)
+    try:
+        return _follow(turn, turn.ask(Purpose.QUESTION if session.options.question else Purpose.COMMAND, request))
+    finally:
+        turn.save()
+
+
+def _follow(turn: Turn, reply: Reply) -> Result:
+    """Take a reply to its end, through any revisions and repairs."""
+    session = turn.session
+    failed: Result | None = None
+    while reply.cmd:
+        proposal = proposing.from_reply(session, reply, turn.model)
+        proposal, choice = gate.review(session, proposal)
+        turn.amend(proposal.reply)
+        if isinstance(choice, gate.Revision):
+            reply = turn.ask(Purpose.REVISION, choice.wish)
+        elif isinstance(choice, Result):
+            return failed if failed and choice.status is Status.REFUSED else choice
+        else:
+            outcome = _run(session, choice)
+            result = Result(Status.RAN, proposal, outcome, answer=_interpret(turn, outcome))
+            if not _wants_repair(session, proposal, outcome):
+                return result
+            failed = result
+            reply = turn.ask(Purpose.REPAIR, briefing.failure(sharing.excerpt(outcome, session.settings.result_lines)))
+    answered = _answer(session, reply)
+    return failed or answered
+
+
+def _answer(session: Session, reply: Reply) -> Result:
+    if session.options.output is Output.PRINT:
+        raise ClaiError(Kind.REPLY, "The model answered in words, so there is no command to print.", reply.info)
+    if session.options.output is Output.TEXT:
+        session.display.answer(reply.info)
+    return Result(Status.ANSWERED, answer=reply.info)
+
+
+def _run(session: Session, approved: Approved) -> Outcome:
+    echo = session.options.output is Output.TEXT
+    outcome = run.run(approved, session.bash, cwd=session.cwd, piped=session.piped, echo=echo)
+    if outcome.exit_code == 0 and (builtins := approved.verdict.effects.changes_shell):
+        session.display.notice(f"`{builtins[0]}` cannot change the shell that started clai. Run it there yourself.")
+    return outcome
+
+
+def _interpret(turn: Turn, outcome: Outcome) -> str:
+    """If the user has chosen to share results, have the model say what this one means."""
+    session = turn.session
+    if not session.settings.share_command_results:
+        return ""
+    shared = sharing.excerpt(outcome, session.settings.result_lines)
+    turn.keep(shared)
+    try:
+        meaning = turn.ask(Purpose.INTERPRETATION, shared.to_json()).info
+    except ClaiError as error:
+        session.display.notice(f"The result was not interpreted. {error.message}")
+        return ""
+    if session.options.output is Output.TEXT:
+        session.display.remark(meaning)
+    return meaning
+
+
+def _wants_repair(session: Session, proposal: Proposal, outcome: Outcome) -> bool:
+    """Say how a command ended if that was not well, and offer to look into a real failure."""
+    if outcome.exit_code == 0 or session.options.output is Output.JSON:
+        return False
+    if outcome.exit_code == _READER_LEFT:
+        session.display.notice("A reader closed its pipe early (status 141), so any later steps were skipped.")
+        return False
+    if outcome.exit_code == 1 and proposal.verdict.effects.may_find_nothing and not outcome.stderr:
+        session.display.notice("No matches (status 1).")
+        return False
+    session.display.notice(f"The command failed with status {outcome.exit_code}.")
+    if session.options.yes or not session.keyboard or (session.piped and session.piped.spent):
+        return False
+    return session.keyboard.confirm("examine error? (shows it to the model)")

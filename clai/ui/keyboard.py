@@ -1,0 +1,81 @@
+"""Questions on the terminal itself. Stdin is never read, so piped text cannot pass for consent."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from getpass import getpass
+from typing import TextIO
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.text import visible
+
+if sys.platform == "win32":
+    import msvcrt
+
+    _INPUT, _OUTPUT = "CONIN$", "CONOUT$"
+
+    def _discard_pending(source: TextIO) -> None:
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+
+else:
+    import termios
+
+    _INPUT = _OUTPUT = "/dev/tty"
+
+    def _discard_pending(source: TextIO) -> None:
+        termios.tcflush(source, termios.TCIFLUSH)
+
+
+_LONGEST_LINE = 65536
+
+
+@dataclass(frozen=True)
+class Keyboard:
+    source: TextIO
+    echo: TextIO
+
+    @classmethod
+    def open(cls) -> "Keyboard | None":
+        try:
+            source = open(_INPUT, encoding="utf-8")  # noqa: SIM115 (both stay open until clai exits)
+            return cls(source, open(_OUTPUT, "w", encoding="utf-8", errors="replace"))
+        except OSError:
+            return None
+
+    def say(self, text: str, end: str = "\n") -> None:
+        print(visible(text), end=end, file=self.echo, flush=True)
+
+    def ask(self, question: str, *, hidden: bool = False, required: bool = False) -> str:
+        """One line of text. End of input is an empty answer, or an error if an answer is `required`."""
+        try:
+            return (getpass(f"{question} ", self.echo) if hidden else self._line(question)).strip()
+        except KeyboardInterrupt:
+            self.say("")
+            raise
+        except EOFError:
+            self.say("")
+            if required:
+                raise ClaiError(Kind.INTERRUPTED, "There was no answer.") from None
+            return ""
+
+    def choose(self, question: str, keys: Mapping[str, str]) -> str:
+        """The key that the user chose, in lower case. Only one typed after the question appeared counts."""
+        while True:
+            _discard_pending(self.source)
+            answer = self.ask(f"{question} [{'/'.join(keys)}]:").lower()
+            if answer != "?" or "?" not in keys:
+                return "y" if answer == "yes" else answer
+            self.say("\n".join(f"  {key}  {meaning}" for key, meaning in keys.items()))
+
+    def confirm(self, question: str) -> bool:
+        return self.choose(question, {"y": "yes", "N": "no"}) == "y"
+
+    def _line(self, question: str) -> str:
+        self.say(question, end=" ")
+        # Unbuffered, or a second pasted line would sit where it cannot be discarded.
+        line = os.read(self.source.fileno(), _LONGEST_LINE)
+        if not line.endswith((b"\n", b"\r")):
+            raise EOFError
+        return os.fsdecode(line)

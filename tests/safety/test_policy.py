@@ -1,0 +1,38 @@
+import pytest
+
+from clai.core.proposal import Proposal
+from clai.core.redaction import redact
+from clai.core.reply import Reply, Variable
+from clai.core.risk import Risk
+from clai.core.verdict import Effects, Verdict
+from clai.safety.policy import Consent, Policy, decide
+
+RUN, ASK, TWICE, REFUSE = Consent.RUN, Consent.ASK, Consent.ASK_TWICE, Consent.REFUSE
+POLICIES = [Policy(0), Policy(1), Policy(2), Policy(0, yes=True)]
+GREEN = Verdict(Risk.NONE)
+
+
+@pytest.mark.parametrize(
+    ("proposal", "expected"),
+    [
+        (Proposal(Reply("x"), GREEN), [ASK, RUN, RUN, RUN]),
+        (Proposal(Reply("x"), Verdict(Risk.REVERSIBLE)), [ASK, ASK, RUN, RUN]),
+        (Proposal(Reply("x", risk=Risk.REVERSIBLE), GREEN), [ASK, ASK, RUN, RUN]),
+        (Proposal(Reply("x"), Verdict(Risk.UNKNOWN)), [ASK, ASK, ASK, RUN]),
+        (Proposal(Reply("x"), GREEN, doubts=("odd",)), [ASK, ASK, ASK, RUN]),
+        (Proposal(Reply("x"), Verdict(Risk.NONE, problems=("missing",))), [ASK, ASK, ASK, RUN]),
+        (Proposal(Reply("x"), Verdict(Risk.NONE, effects=Effects(secrets=(".env",)))), [ASK, ASK, ASK, RUN]),
+        (Proposal(Reply("x"), Verdict(Risk.DANGER)), [TWICE] * 4),
+        (Proposal(Reply("x", risk=Risk.DANGER), GREEN), [TWICE] * 4),
+        (Proposal(Reply("x"), Verdict(Risk.DANGER, refusal="wipes /")), [REFUSE] * 4),
+        (Proposal(Reply("x {{a}}", variables=(Variable("a"),)), GREEN), [REFUSE] * 4),
+        (Proposal(Reply(redact("x canary123", ["canary123"])), GREEN), [REFUSE] * 4),
+    ],
+)
+def test_consent_at_each_appetite_and_with_yes(proposal, expected):
+    assert [decide(proposal, policy).consent for policy in POLICIES] == expected
+
+
+def test_the_second_question_can_be_turned_off_but_not_the_first():
+    policy = Policy(2, yes=True, confirm_danger=False)
+    assert decide(Proposal(Reply("x"), Verdict(Risk.DANGER)), policy).consent is ASK

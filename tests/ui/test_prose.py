@@ -1,0 +1,21 @@
+import io
+
+import pytest
+from rich.console import Console
+
+from clai.ui import prose
+
+
+@pytest.mark.parametrize(
+    ("markdown", "shown"),
+    [
+        ("Use **cp** <file>", "Use cp <file>\n"),
+        ("a&#13;b \x1b[2J", "a&#13;b <\\e>[2J\n"),
+        ("[docs](http://localhost/x)", "docs (http://localhost/x)\n"),
+        ("```sh\nls *.a *.b\n```", "  ls *.a *.b\n"),
+    ],
+)
+def test_markdown_hides_nothing_and_obeys_nothing(markdown, shown):
+    console = Console(file=io.StringIO(), width=60)
+    prose.show(console, markdown)
+    assert console.file.getvalue().lstrip("\n") == shown
