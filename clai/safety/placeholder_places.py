@@ -36,14 +36,35 @@ def locate(script: str, marker: str) -> Place:
     return Place(root, tuple(reversed(nodes)), before, after)
 
 
+def misreads_heredoc(place: Place) -> bool:
+    """The parser takes a first line that begins with a backslash for words, and can end a body too early."""
+    source = place.before.encode()
+    for node in _descendants(place.root):
+        if node.type == "heredoc_redirect":
+            body = next((child for child in node.children if child.type == "heredoc_body"), None)
+            if body and b"\n" in source[node.start_byte : body.start_byte].rstrip():
+                return True
+        elif node.type == "heredoc_end" and node.end_byte <= len(source):
+            indent = source[: node.start_byte].rpartition(b"\n")[2]
+            strips_tabs = node.parent is not None and text_of(node.parent).startswith("<<-")
+            if (indent.strip(b"\t") if strips_tabs else indent) or not source.startswith(b"\n", node.end_byte):
+                return True
+    return False
+
+
 def commands(root: Node) -> Iterator[list[Node]]:
     """The words of every simple command."""
+    for node in _descendants(root):
+        if node.type == "command":
+            yield [*node.children_by_field_name("name"), *node.children_by_field_name("argument"), *_strays(node)]
+
+
+def _descendants(root: Node) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()
         pending.extend(node.children)
-        if node.type == "command":
-            yield [*node.children_by_field_name("name"), *node.children_by_field_name("argument"), *_strays(node)]
+        yield node
 
 
 def _strays(command: Node) -> Iterator[Node]:

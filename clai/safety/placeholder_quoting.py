@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from clai.core.text import well_formed
 from clai.safety import placeholder_scripts
-from clai.safety.placeholder_places import Place, commands, is_backticks, literal, locate, text_of
+from clai.safety.placeholder_places import Place, commands, is_backticks, literal, locate, misreads_heredoc, text_of
 
 MAX_NESTING = 4
 
@@ -44,6 +44,8 @@ def quote(script: str, hole: Hole, value: str, depth: int = 0) -> str:
     if depth > MAX_NESTING:
         raise UnquotableError("its scripts are nested too deeply")
     place = locate(well_formed(script), hole.marker)
+    if misreads_heredoc(place):
+        raise UnquotableError("the command's here-document could not be parsed")
     if _in_arithmetic(place):
         if not _WHOLE_NUMBER.fullmatch(value):
             raise UnquotableError("only a whole number can stand in arithmetic")
