@@ -1,0 +1,102 @@
+"""The only place where a verdict looks at the file system. It reads names, never contents, and only so many."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from clai.safety.words import HOLE, Word
+
+MAX_ENTRIES = 10_000
+MAX_MATCHES = 1_000
+
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a command runs."""
+
+    folder: str | None
+    """None once it cannot be known, as after `cd "$somewhere"`."""
+    remote: bool = False
+
+    def path_of(self, word: Word) -> str | None:
+        """The absolute path that a word names on this machine, if that can be known."""
+        if self.remote or not word.known or (self.folder is None and not os.path.isabs(word.text)):
+            return None
+        path = os.path.join(self.folder or "", word.text)
+        # `link/..` is the parent of the link's target, and `link/` is the target itself.
+        follows_links = ".." in word.text.split("/") or word.text.endswith(("/", "/."))
+        return os.path.realpath(path) if follows_links else os.path.normpath(path)
+
+
+class Disk:
+    """One verdict's view of the disk."""
+
+    def __init__(self) -> None:
+        self._entries_left = MAX_ENTRIES
+        self.created: set[str] = set()
+        """Paths that earlier commands of the script will have made."""
+        self.filled: set[str] = set()
+        """Paths to which they will have moved or linked files that were already there."""
+
+    @property
+    def exhausted(self) -> bool:
+        return self._entries_left <= 0
+
+    def exists(self, path: str) -> bool:
+        return path in self.filled or os.path.lexists(path)
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path) or (path in self.created and not os.path.lexists(path))
+
+    def count_files(self, folder: str) -> int:
+        """How many files are under a folder. It is a lower bound if the disk is then `exhausted`."""
+        count, waiting = 0, [folder]
+        while waiting:
+            for entry in self._entries(waiting.pop()):
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+                else:
+                    count += 1
+        return count
+
+    def expand(self, words: Iterable[Word], place: Place) -> list[Word]:
+        """Replace each glob by its matches, or by an unknown word where they cannot be listed."""
+        return [match for word in words for match in (self._expand(word, place) if word.glob else [word])]
+
+    def _expand(self, word: Word, place: Place) -> list[Word]:
+        if place.path_of(word) is not None and not re.search(r"\[[^\]]*[:^\[=]|\[!?\]", word.glob):
+            matches = self._matches(word.glob, place.folder or "")
+            if len(matches) <= MAX_MATCHES and not self.exhausted:
+                return [Word.of(match) for match in sorted(matches)] or [replace(word, glob="")]
+        start = _WILDCARD.split(word.text)[0]
+        return [Word(start + HOLE, word.source, many=True, may_be_flag=word.may_be_flag or start[:1] in "-")]
+
+    def _matches(self, pattern: str, folder: str) -> list[str]:
+        found = [""]
+        for index, part in enumerate(pattern.split("/")):
+            starts = [f"{start}/" for start in found] if index else found
+            if not _WILDCARD.search(part):
+                found = [start + part for start in starts]
+                continue
+            found = [
+                start + entry.name
+                for start in starts
+                for entry in self._entries(os.path.join(folder, start))
+                if fnmatchcase(entry.name, part) and (part.startswith(".") or not entry.name.startswith("."))
+            ]
+        return [match for match in found if os.path.lexists(os.path.join(folder, match))]
+
+    def _entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if self.exhausted:
+                        return
+                    self._entries_left -= 1
+                    yield entry
+        except OSError:
+            return

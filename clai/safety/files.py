@@ -1,0 +1,173 @@
+"""Weighs what a command does to the files that it names: `> new` loses nothing, and `> existing` does."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from clai.core.risk import Risk
+from clai.core.text import counted
+from clai.core.verdict import Reach
+from clai.safety.disk import Disk, Place
+from clai.safety.findings import Findings
+from clai.safety.quoting import PIPE_PATH
+from clai.safety.steps import Change, Copy, Note
+from clai.safety.words import HOLE, Word
+
+_STREAMS = {"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2", PIPE_PATH}
+_SOCKET = re.compile(r"/dev/(tcp|udp)/")
+_DEVICE = re.compile(r"/(dev(?!/shm/)|proc|sys)/")
+_SYSTEM_FILE = re.compile(r"(/private)?/(etc|boot|bin|sbin|lib|lib64|usr(?!/local/)|var/(lib|log)|System)/")
+_WHOLE_TREE = re.compile(r"/(etc|boot|bin|sbin|lib|lib64|usr|var|home|root|opt|Users|System|Library)?")
+_SECRET = re.compile(
+    r"""(^|/)(
+        \.env(\.(?!example|sample|template|dist)[^/]+)? | [^/]+\.(env|pem|key|p12|pfx|jks|kdbx|tfstate)
+      | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | \.ssh(/(?!config$|known_hosts|authorized_keys)[^/]+(?<!\.pub))?
+      | \.(netrc|pgpass|npmrc|pypirc|my\.cnf|git-credentials|vault-token|aws|gnupg) | \.gnupg/.+
+      | credentials(\.json|\.toml)? | secrets?\.(ya?ml|json|toml) | \.kube/config | \.docker/config\.json
+      | gh/hosts\.yml | clai\.cfg | etc/g?shadow | proc/[^/]+/environ
+    )/?$""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Files:
+    findings: Findings
+    disk: Disk
+    place: Place
+
+    def read(self, words: Iterable[Word]) -> None:
+        for word in words:
+            if _SOCKET.match(word.text):
+                self._socket(word)
+            # In `curl -d @.env`, `dd if=.env` and `git show HEAD:.env` the name follows a prefix.
+            name = re.split(r"[@=:]", word.text)[-1]
+            path = self.place.path_of(Word.of(name))
+            if _SECRET.search(path or name) and (path is None or name != word.text or self._may_be_file(name, path)):
+                self.findings.secrets.append(path or word.source)
+
+    def touch(self, change: Change, words: Sequence[Word]) -> None:
+        files = [word for word in self.disk.expand(words, self.place) if not self._is_special(change, word)]
+        for word in files:
+            self._record(word, follow_link=change is not Change.DELETE)
+        if change is Change.OVERWRITE:
+            self._overwrite(files)
+        elif not files:
+            return
+        elif change is Change.DELETE:
+            self.findings.note(Risk.DANGER, f"deletes {self._losses(files)}")
+        elif change is Change.EDIT:
+            self.findings.note(Risk.DANGER, f"edits {_names(files)} in place")
+        elif change is Change.CREATE:
+            self.disk.created.update(filter(None, map(self.place.path_of, files)))
+            self.findings.note(Risk.REVERSIBLE, f"creates {_names(files)}")
+        else:
+            self._alter(files)
+
+    def copy(self, copy: Copy) -> None:
+        path = self.place.path_of(copy.destination)
+        plainly_folder = len(copy.sources) > 1 or copy.destination.text.endswith("/")
+        targets = [copy.destination]
+        if copy.into_folder and (self.disk.is_folder(path) if path else plainly_folder):
+            targets = [Word.of(posixpath.join(copy.destination.text, _last_part(word))) for word in copy.sources]
+        if copy.moves:
+            for source in copy.sources:
+                self._record(source, follow_link=False)
+            drastic = copy.destination.text in _STREAMS or any(map(self._is_vital, copy.sources))
+            reason = f"moves {_names(copy.sources)} to {copy.destination.source}"
+            self.findings.note(Risk.DANGER if drastic else Risk.REVERSIBLE, reason)
+        for target in targets if copy.change is Change.OVERWRITE and copy.moves else ():
+            if (filled := self.place.path_of(target)) and targets.count(target) > 1:
+                self.disk.filled.add(filled)
+        self.touch(copy.change, targets)
+        if copy.moves:
+            self.disk.filled.update(filter(None, map(self.place.path_of, targets)))
+
+    def note_if_exists(self, word: Word, note: Note) -> None:
+        path = self.place.path_of(word)
+        if path is None or self.disk.exists(path):
+            self.findings.note(note.risk if path else min(note.risk, Risk.UNKNOWN), note.reason)
+
+    def _may_be_file(self, name: str, path: str) -> bool:
+        """Tells a file from a pattern, as in `jq .key` and `grep credentials`."""
+        return "/" in name or name.startswith(".env") or self.disk.exists(path)
+
+    def _socket(self, word: Word) -> None:
+        self.findings.reach.add(Reach.NETWORK)
+        self.findings.note(Risk.UNKNOWN, f"opens a connection through {word.source}")
+
+    def _is_special(self, change: Change, word: Word) -> bool:
+        """Deal with what is not an ordinary file."""
+        path = self.place.path_of(word) or word.text
+        if change is Change.DELETE:
+            return False
+        if word.text in _STREAMS:
+            return True
+        if _SOCKET.match(word.text):
+            self._socket(word)
+        elif _DEVICE.match(path):
+            self.findings.reach.add(Reach.DEVICE)
+            self.findings.note(Risk.DANGER, f"writes straight to {word.source}")
+        return bool(_DEVICE.match(path))
+
+    def _record(self, word: Word, *, follow_link: bool) -> None:
+        path = self.place.path_of(word)
+        if path is None:
+            self.findings.unnamed_writes |= not self.place.remote
+            return
+        self.findings.writes.append(path)
+        if follow_link and os.path.islink(path):
+            self.findings.writes.append(os.path.realpath(path))
+
+    def _overwrite(self, files: Sequence[Word]) -> None:
+        lost: list[Word] = []
+        unsure: list[Word] = []
+        new: list[Word] = []
+        for word in files:
+            path = self.place.path_of(word)
+            if _SYSTEM_FILE.match(path or word.text) or (path and self.disk.exists(path)):
+                lost.append(word)
+            else:
+                (new if path else unsure).append(word)
+        for risk, verb, group in (
+            (Risk.DANGER, "overwrites", lost),
+            (Risk.UNKNOWN, "may overwrite", unsure),
+            (Risk.REVERSIBLE, "creates", new),
+        ):
+            if group:
+                self.findings.note(risk, f"{verb} {_names(group)}")
+
+    def _alter(self, files: Sequence[Word]) -> None:
+        trees = [word for word in files if _WHOLE_TREE.fullmatch(self.place.path_of(word) or word.text)]
+        if trees:
+            self.findings.note(Risk.DANGER, f"changes the system folder {trees[0].source}")
+        self.findings.note(Risk.REVERSIBLE, f"changes {_names(files)}")
+
+    def _is_vital(self, word: Word) -> bool:
+        path = self.place.path_of(word) or word.text
+        return bool(_WHOLE_TREE.fullmatch(path) or _SYSTEM_FILE.match(path)) or path == os.path.expanduser("~")
+
+    def _losses(self, files: Sequence[Word]) -> str:
+        paths = [self.place.path_of(word) for word in files]
+        folders = [path for path in paths if path and os.path.isdir(path) and not os.path.islink(path)]
+        if not folders or None in paths:
+            return _names(files)
+        loose = sum(os.path.lexists(path) for path in paths if path) - len(folders)
+        count = sum(map(self.disk.count_files, folders)) + loose
+        amount = ("at least " if self.disk.exhausted else "") + counted(count, "file")
+        if not count:
+            return _names(files)
+        return f"{amount} under {files[0].text.rstrip('/')}/" if len(files) == 1 else f"{amount} in {_names(files)}"
+
+
+def _last_part(word: Word) -> str:
+    return posixpath.basename(word.text.rstrip("/")) if word.known else HOLE
+
+
+def _names(words: Sequence[Word]) -> str:
+    names = list(dict.fromkeys(word.text if word.known else word.source for word in words))
+    if names == [Word.of(HOLE).source]:
+        return "files that are not named"
+    return ", ".join(names) if len(names) <= 3 else f"{', '.join(names[:2])} and {len(names) - 2:,} more"

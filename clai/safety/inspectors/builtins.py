@@ -1,0 +1,42 @@
+"""Builtins that change the folder or set variables, and so change what later commands do."""
+
+import os
+from collections.abc import Iterator
+
+from clai.core.risk import Risk
+from clai.safety import variables
+from clai.safety.arguments import Call
+from clai.safety.steps import Enter, Note, SetVariable, Step
+from clai.safety.words import HOLE, Word
+
+_UNKNOWN = Word.of(HOLE)
+
+
+def cd(call: Call) -> Iterator[Step]:
+    home = Word.of(os.path.expanduser("~")) if call.name == "cd" else _UNKNOWN
+    folder = call.operands[0] if call.operands else home
+    searched = os.environ.get("CDPATH") and not folder.text.startswith(("/", "."))
+    yield Enter(_UNKNOWN if folder.text == "-" or searched or call.has("-n") else folder, lasting=True)
+
+
+def declare(call: Call) -> Iterator[Step]:
+    if call.has("-p"):
+        return
+    for word in call.operands:
+        name, _, value = word.text.partition("=")
+        yield SetVariable(name.removesuffix("+"), Word.of(value), exported=call.name == "export" or call.has("-x"))
+
+
+def read(call: Call) -> Iterator[Step]:
+    for word in (*call.operands, *call.values("-a")):
+        yield SetVariable(word.text, call.stdin or _UNKNOWN, exported=False)
+
+
+def printf(call: Call) -> Iterator[Step]:
+    for word in call.values("-v"):
+        yield SetVariable(word.text, Word.of(" ".join(each.text for each in call.operands)), exported=False)
+
+
+def test(call: Call) -> Iterator[Step]:
+    if any(map(variables.hides_command, call.words)):
+        yield Note(Risk.UNKNOWN, f"{call.name} may run a command hidden in a subscript")

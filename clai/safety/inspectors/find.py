@@ -1,0 +1,78 @@
+"""find, whose expression can delete, write and run commands."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from clai.core.risk import Risk
+from clai.safety.arguments import Call
+from clai.safety.steps import Change, Note, Run, Step, Touch
+from clai.safety.words import HOLE, Word
+
+_LEADING_OPTION = re.compile(r"-[HLPEXdsx]+|-O\d")
+_ALONE = re.compile(
+    r"[()!,]|-(a|and|o|or|not|true|false|print0?|ls|prune|quit|empty|readable|writable|executable|nouser|nogroup"
+    r"|d|depth|xdev|mount|follow|daystart|noleaf|(no)?warn|(no)?ignore_readdir_race|acl|xattr|sparse)|[+-]?\d+"
+)
+_WITH_VALUE = re.compile(
+    r"-(i?l?name|i?path|i?wholename|i?regex|regextype|x?type|size|perm|user|group|[ug]id|links|inum|samefile|fstype"
+    r"|[acmB](min|time|newer)|newer([acmB][acmBt])?|used|(max|min)depth|printf|context|flags|xattrname)"
+)
+_RUNNING = {"-exec", "-ok", "-execdir", "-okdir"}
+_WRITING = {"-fls": 1, "-fprint": 1, "-fprint0": 1, "-fprintf": 2}
+
+
+def inspect(call: Call) -> Iterator[Step]:
+    if unsure := [word for word in call.words if word.many and word.may_be_flag]:
+        yield _could_be_action(unsure[0])
+    waiting = deque(call.words)
+    while waiting and _LEADING_OPTION.fullmatch(waiting[0].text):
+        waiting.popleft()
+    starts = []
+    while waiting and not waiting[0].text.startswith("-") and waiting[0].text not in {"(", "!"}:
+        starts.append(waiting.popleft())
+    yield from (_could_be_action(word) for word in starts if word.may_be_flag)
+    while waiting:
+        yield from _primary(waiting, starts or [Word.of(".")])
+
+
+def _primary(waiting: deque[Word], starts: Sequence[Word]) -> Iterator[Step]:
+    word = waiting.popleft()
+    if word.text == "-delete":
+        inside = (Word(f"{start.text}/{HOLE}", f"what find matches under {start.source}") for start in starts)
+        yield Touch(Change.DELETE, tuple(inside))
+    elif word.text in _RUNNING:
+        yield from _command(waiting, folder_known=not word.text.endswith("dir"))
+    elif word.text in _WRITING:
+        yield Touch(Change.OVERWRITE, tuple(_take(waiting, _WRITING[word.text])[:1]))
+    elif _WITH_VALUE.fullmatch(word.text):
+        _take(waiting, 1)
+    elif word.may_be_flag or (word.text.startswith("-") and not _ALONE.fullmatch(word.text)):
+        yield Note(Risk.UNKNOWN, f"no rule for find {word.source}")
+
+
+def _command(waiting: deque[Word], *, folder_known: bool) -> Iterator[Step]:
+    words: list[Word] = []
+    while waiting:
+        word = waiting.popleft()
+        if word.text == "+" and words and words[-1].text == HOLE:
+            words[-1] = replace(words[-1], many=True)
+            break
+        if word.text == ";":
+            break
+        if word.may_be_flag and any(later.text in {"-delete", *_RUNNING, *_WRITING} for later in waiting):
+            yield _could_be_action(word)
+        # What find puts for `{}` begins with a starting point, so it is never a flag.
+        source = "what find matches" if word.text == "{}" else word.source
+        words.append(replace(word, text=word.text.replace("{}", HOLE), source=source))
+    if words:
+        yield Run(tuple(words), folder_known=folder_known)
+
+
+def _take(waiting: deque[Word], count: int) -> list[Word]:
+    return [waiting.popleft() for _ in range(min(count, len(waiting)))]
+
+
+def _could_be_action(word: Word) -> Note:
+    return Note(Risk.UNKNOWN, f"{word.source} could be any action of find")

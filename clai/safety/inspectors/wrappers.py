@@ -1,0 +1,61 @@
+"""Wrappers that do more than run their operands: env and sudo, xargs, and the shells."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from clai.core.risk import Risk
+from clai.safety.arguments import Call
+from clai.safety.steps import Note, Run, SetVariable, Step
+from clai.safety.words import HOLE, Word
+
+_INPUT = Word(HOLE, "the piped names", many=True, may_be_flag=True)
+
+
+def env(call: Call) -> Iterator[Step]:
+    """`NAME=value` operands, and then a command."""
+    for index, word in enumerate(call.operands):
+        name, equals, value = word.text.partition("=")
+        if not equals or word.many:
+            yield Run(tuple(call.operands[index:]), folder_known=call.name == "env" or not call.has("-i", "--login"))
+            return
+        yield SetVariable(name, Word.of(value), exported=True)
+
+
+def xargs(call: Call) -> Iterator[Step]:
+    words = call.operands or [Word.of("echo")]
+    marks = [word.text for word in call.values("-I", "-J", "-i", "--replace")]
+    if not call.has("-I", "-J", "-i", "--replace"):
+        yield Run((*words, _INPUT))
+        return
+    mark = marks[-1] if marks else "{}"
+    if not mark or HOLE in mark:
+        yield Note(Risk.UNKNOWN, "xargs replaces text that is not known yet")
+    # A later -L or -n cancels the replacing, and the input is then appended after all.
+    appended = [_INPUT] if call.has("-J", "-L", "-l", "-n", "--max-lines", "--max-args") else []
+    yield Run((*(_filled(word, mark) for word in words), *appended))
+
+
+def _filled(word: Word, mark: str) -> Word:
+    if not mark or mark not in word.text:
+        return word
+    return replace(word, text=word.text.replace(mark, HOLE), may_be_flag=word.may_be_flag or word.text.startswith(mark))
+
+
+def shell(call: Call) -> Iterator[Step]:
+    if call.has("-c") and call.operands and not call.operands[0].text.startswith("+"):
+        yield Run((call.operands[0],), script=True)
+    elif call.operands and call.operands[0].text != "-" and not call.has("-s"):
+        yield Note(Risk.UNKNOWN, f"{call.name} runs the script {call.operands[0].source}")
+    elif call.stdin:
+        yield Run((call.stdin,), script=True)
+        yield Note(Risk.UNKNOWN, f"{call.name} runs its input")
+    elif call.piped:
+        yield Note(Risk.DANGER, f"{call.name} runs whatever is piped into it")
+    else:
+        yield Note(Risk.UNKNOWN, f"{call.name} runs its input")
+
+
+def remote_input(call: Call) -> Iterator[Step]:
+    """A login with no command runs its here-document."""
+    if call.stdin:
+        yield Run((call.stdin,), script=True, remote=True)

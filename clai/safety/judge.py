@@ -1,0 +1,50 @@
+"""Bash text to a Verdict, without running any of it. What cannot be proved read-only is never called so."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from clai.core.risk import Risk
+from clai.core.verdict import Verdict
+from clai.safety.findings import Findings, Seen
+from clai.safety.parser import parse
+from clai.safety.syntax import TooComplexError
+from clai.safety.walk import Walk
+from clai.safety.words import Word
+
+
+@dataclass(frozen=True)
+class Examination:
+    verdict: Verdict
+    commands: tuple[Seen, ...]
+    """Every simple command that was seen, each wrapper before the command that it runs."""
+    plain_words: tuple[Word, ...]
+    """The words of the text if it is one plain simple command, and otherwise none."""
+
+
+def judge(cmd: str, cwd: Path) -> Verdict:
+    return examine(cmd, cwd).verdict
+
+
+def examine(cmd: str, cwd: Path) -> Examination:
+    findings = Findings()
+    plain_words: tuple[Word, ...] = ()
+    try:
+        script = parse(cmd)
+        if script.error:
+            findings.problems.append(script.error)
+            findings.note(Risk.UNKNOWN, "could not be parsed")
+        for doubt in script.doubts:
+            findings.note(Risk.UNKNOWN, doubt)
+        Walk(findings).script(script.body, str(cwd.absolute()))
+        plain_words = script.plain_words
+    except TooComplexError as limit:
+        findings.note(Risk.UNKNOWN, str(limit))
+    except RecursionError:
+        # Scripts inside scripts can each keep to the limit on nesting, and together pass Python's.
+        findings.note(Risk.UNKNOWN, "is nested too deep to check")
+    return Examination(findings.verdict(), tuple(findings.commands), plain_words)
+
+
+def warm_up() -> None:
+    """Load the grammar and the index of rules, so that the first real verdict is quick."""
+    judge("ls -l | sort | head", Path("/"))
