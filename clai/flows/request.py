@@ -59,7 +59,12 @@ def _answer(session: Session, reply: Reply) -> Result:
 
 def _run(session: Session, approved: Approved) -> Outcome:
     echo = session.options.output is Output.TEXT
-    outcome = run.run(approved, session.bash, cwd=session.cwd, piped=session.piped, echo=echo)
+    try:
+        outcome = run.run(approved, session.bash, cwd=session.cwd, piped=session.piped, echo=echo)
+    except KeyboardInterrupt:
+        if session.keyboard:
+            session.keyboard.say("")  # End the line that holds the terminal's ^C.
+        raise
     if outcome.exit_code == 0 and (builtins := approved.verdict.effects.changes_shell):
         session.display.notice(f"`{builtins[0]}` cannot change the shell that started clai. Run it there yourself.")
     return outcome

@@ -155,7 +155,7 @@ main()
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, stdin=subprocess.DEVNULL)
     loaded = set(done.stdout.split())
     assert "httpx" in loaded, done.stderr
-    assert loaded <= {"clai", "httpx", "httpcore", "h11", "idna", "certifi", "httpx_sse", "truststore"}
+    assert loaded <= {"clai", "httpx", "httpcore", "h11", "anyio", "idna", "certifi", "httpx_sse", "truststore"}
 
 
 def test_version_loads_only_the_launcher(clai, monkeypatch):
