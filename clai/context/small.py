@@ -21,6 +21,8 @@ def command_prompt(
     turn: Sequence[Message], machine: Machine, *, cwd: str = "", piped: str = "", instructions: str = ""
 ) -> Prompt:
     """Ask for a bare command. `turn` is the request, then any earlier commands, each with a wish or an error."""
+    # Given the directory, the model writes it into commands in place of flags. So it is kept for second attempts.
+    cwd = cwd if len(turn) > 1 else ""
     return _prompt("small-command.toml", Form.COMMAND, turn, machine, cwd=cwd, piped=piped, instructions=instructions)
 
 

@@ -1,6 +1,5 @@
 """Fetch a model from Hugging Face into its standard cache. Slow to import, and needed on first use only."""
 
-import io
 import logging
 import os
 import re
@@ -12,8 +11,8 @@ from typing import Any
 
 import filelock
 import huggingface_hub
-from huggingface_hub import errors
-from huggingface_hub.utils import httpx  # Whichever HTTP library the hub library uses.
+from huggingface_hub import constants, errors
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # The HTTP library that it uses.
 from huggingface_hub.utils.tqdm import tqdm
 
 from clai.core.errors import ClaiError, Kind
@@ -33,6 +32,7 @@ class RefusedError(ClaiError):
 def fetch(source: Source, report: Report) -> Path:
     """Return the model's GGUF file, downloading and converting it if no other run has."""
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     with _explained(source), warnings.catch_warnings(action="ignore"), _alone(source, report):
         if path := source.downloaded():
             return path
@@ -106,8 +106,10 @@ def _reporting_bar(advance: Callable[[int], None]) -> type[tqdm]:
     """The hub library tells of progress only to a tqdm class, so give it one that draws nothing."""
 
     class Bar(tqdm):
+        monitor_interval = 0  # Or tqdm leaves a thread behind.
+
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"disable": True, "file": io.StringIO()})  # type: ignore[no-untyped-call]
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             advance(int(n or 0))

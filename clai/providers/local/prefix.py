@@ -6,6 +6,7 @@ This only saves time, so no failure here is an error. The saved state never hold
 import hashlib
 import json
 import secrets
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,17 +25,28 @@ def prepare(loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]])
     with suppress(OSError, runtime.ContextFullError):
         status = model.stat()
         identity = json.dumps([runtime.version(), str(model), status.st_size, status.st_mtime_ns, opening])
-        saved = folder() / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.state"
-        if not (saved.exists() and loaded.state("restore", saved.name)):
+        key = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        if not _restore(loaded, key):
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
             loaded.generate({"messages": [*opening, {"role": "user", "content": "."}], "max_tokens": 1})
-            _save(loaded, saved)
+            _save(loaded, key)
 
 
-def _save(loaded: runtime.Runtime, saved: Path) -> None:
+def _restore(loaded: runtime.Runtime, key: str) -> bool:
+    return any(
+        file.name == _name(key, file) and loaded.state("restore", file.name) for file in folder().glob(f"{key}*")
+    )
+
+
+def _save(loaded: runtime.Runtime, key: str) -> None:
     """Each state takes tens of megabytes, so only the newest is kept."""
     for old in folder().iterdir():
         old.unlink(missing_ok=True)
     partial = folder() / f"{secrets.token_hex(8)}.partial"
     if loaded.state("save", partial.name):
-        partial.replace(saved)
+        partial.replace(folder() / _name(key, partial))
+
+
+def _name(key: str, file: Path) -> str:
+    """The name holds a checksum, because llama.cpp aborts the whole process on a damaged state."""
+    return f"{key}-{zlib.crc32(file.read_bytes()):08x}.state"
