@@ -20,6 +20,7 @@ WHILE_THE_MODEL_THINKS = (
 )
 ONLY_IF_USED = (
     "clai.providers.hosted",
+    "clai.providers.local.hub",
     "clai.providers.local.provider",
     "clai.ui.editor",
     "clai.ui.prose",

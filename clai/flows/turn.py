@@ -79,9 +79,11 @@ class Turn:
         )
 
     def _small_prompt(self, purpose: Purpose) -> Prompt:
-        session = self.session
-        build = small.command_prompt if purpose.wants_command else small.prose_prompt
-        return build(self._sent, session.machine, piped=self._piped_text, instructions=session.options.instructions)
+        session, piped, instructions = self.session, self._piped_text, self.session.options.instructions
+        if not purpose.wants_command:
+            return small.prose_prompt(self._sent, session.machine, piped=piped, instructions=instructions)
+        cwd = str(session.cwd) if session.settings.expose_current_dir else ""
+        return small.command_prompt(self._sent, session.machine, cwd=cwd, piped=piped, instructions=instructions)
 
     def _mask(self, text: str) -> str:
         return redact(well_formed(text), known=self.session.settings.secrets)
