@@ -68,7 +68,7 @@ class Disk:
         return [match for word in words for match in (self._expand(word, place) if word.glob else [word])]
 
     def _expand(self, word: Word, place: Place) -> list[Word]:
-        if place.path_of(word) is not None and not re.search(r"\[[^\]]*[:^\[=]|\[!?\]", word.glob):
+        if place.path_of(word) is not None and not re.search(r"\[[^\]]*[:^\[=]|\[!?\]|\*\*", word.glob):
             matches = self._matches(word.glob, place.folder or "")
             if len(matches) <= MAX_MATCHES and not self.exhausted:
                 return [Word.of(match) for match in sorted(matches)] or [replace(word, glob="")]

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -78,9 +79,8 @@ class Files:
             drastic = copy.destination.text in _STREAMS or any(map(self._is_vital, copy.sources))
             reason = f"moves {_names(copy.sources)} to {copy.destination.source}"
             self.findings.note(Risk.DANGER if drastic else Risk.REVERSIBLE, reason)
-        for target in targets if copy.change is Change.OVERWRITE and copy.moves else ():
-            if (filled := self.place.path_of(target)) and targets.count(target) > 1:
-                self.disk.filled.add(filled)
+            clashes = Counter(filter(None, map(self.place.path_of, targets)))
+            self.disk.filled.update(path for path, count in clashes.items() if count > 1)
         self.touch(copy.change, targets)
         if copy.moves:
             self.disk.filled.update(filter(None, map(self.place.path_of, targets)))
@@ -127,7 +127,7 @@ class Files:
         new: list[Word] = []
         for word in files:
             path = self.place.path_of(word)
-            if _SYSTEM_FILE.match(path or word.text) or (path and self.disk.exists(path)):
+            if word.exists or _SYSTEM_FILE.match(path or word.text) or (path and self.disk.exists(path)):
                 lost.append(word)
             else:
                 (new if path else unsure).append(word)

@@ -13,9 +13,9 @@ _SUBSTITUTION = re.compile(rb"\$(?:\\\n)*[(\[]|`|\$\{[\s|]")
 _BLANKS = re.compile(rb"(?:\\\n)*[ \t](?:[ \t]|\\\n)*")
 _NOT_ONE_WORD = re.compile(rb"[\s;&|<>()'\"]|\$[\w{@*]")
 _INERT = {"raw_string", "ansi_c_string", "comment", "heredoc_start", "heredoc_end"}
-_WORD_HOLDERS = {"command", "command_name", "concatenation", "file_redirect", "variable_assignment", "for_statement"}
-_ONE_LINE = {"command", "declaration_command", "unset_command", "redirected_statement", "file_redirect"}
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
+_WORD_HOLDERS = {"command", "command_name", "concatenation", "variable_assignment", "for_statement", *_REDIRECTS}
+_ONE_LINE = {"command", "declaration_command", "unset_command", "redirected_statement", "file_redirect"}
 
 MISREAD = "uses syntax that clai may misread"
 
@@ -72,6 +72,8 @@ def _is_suspect(node: Node, parent: Node, source: bytes) -> bool:
             return _test_hides_operator(node, source)
         case "expansion":
             return bool(re.search(r"@P\}$|^\$\{!\w+\}", text_of(node))) or _quotes_hide_substitution(node)
+        case "concatenation":
+            return any(_gaps(node, source))
         case "word" if parent.type in _WORD_HOLDERS:
             return _hides_substitution(text) or bool(_NOT_ONE_WORD.search(_ESCAPED.sub(b"_", text)))
         case kind if kind in _ONE_LINE:

@@ -55,6 +55,11 @@ def _language() -> Language:
     return Language(tree_sitter_bash.language())
 
 
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise TooComplexError(f"is nested over {MAX_DEPTH} deep, too deep to check")
+
+
 def _group(flow: Flow, parts: Iterable[Statement]) -> Statement:
     kept = tuple(part for part in parts if part != Command())
     return kept[0] if flow is Flow.SEQUENCE and len(kept) == 1 else Group(flow, kept)
@@ -72,8 +77,7 @@ class _Reader:
         self._loop_names = Counter(re.findall(r"\bfor (\w+)", text))
 
     def statement(self, node: Node, depth: int, trailing: Sequence[Node] = ()) -> Statement:
-        if depth > MAX_DEPTH:
-            raise TooComplexError(f"is nested over {MAX_DEPTH} deep, too deep to check")
+        _check_depth(depth)
         parts = _code(node)
         if node.type in {"list", "redirected_statement"}:
             return self._list(node, depth, trailing)
@@ -158,18 +162,15 @@ class _Reader:
 
     def _substitutions(self, nodes: Sequence[Node], depth: int) -> tuple[Statement, ...]:
         found = []
-        waiting = list(reversed(nodes))
+        waiting = [(node, depth, True) for node in reversed(nodes)]
         while waiting:
-            node = waiting.pop()
-            if node.type in _SUBSTITUTIONS:
-                found.append(self.statement(node, depth))
-            elif node.type in _STATEMENTS and node.type not in {"variable_assignment", "test_command"}:
-                if node not in nodes:
-                    found.append(self.statement(node, depth + 1))
-                else:
-                    waiting += reversed(node.children)
+            node, level, outermost = waiting.pop()
+            _check_depth(level)
+            is_statement = node.type in _STATEMENTS and node.type not in {"variable_assignment", "test_command"}
+            if node.type in _SUBSTITUTIONS or (is_statement and not outermost):
+                found.append(self.statement(node, level + is_statement))
             else:
-                waiting += reversed(node.children)
+                waiting += [(child, level + (node.type == "expansion"), False) for child in reversed(node.children)]
         return tuple(found)
 
     def _command(self, nodes: Sequence[Node], depth: int, *, declares: bool = False) -> Statement:

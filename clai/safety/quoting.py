@@ -85,6 +85,8 @@ def _expansion(node: Node, *, quoted: bool) -> str:
     home = os.path.expanduser("~")
     if text in {"$HOME", "${HOME}"} and (quoted or " " not in home):
         return words.escape(home)
+    if quoted and text in {"$PWD", "${PWD}", "$(pwd)"}:
+        return "/" + HOLE
     if text in _NUMBERS or node.type == "arithmetic_expansion":
         return HOLE
     is_list = node.type != "command_substitution" and "@" in text

@@ -66,6 +66,8 @@ class SetVariable:
     name: str
     value: Word
     exported: bool
+    lasting: bool = True
+    """False for a prefix, which only the command after it sees."""
 
 
 @dataclass(frozen=True)

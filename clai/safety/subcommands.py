@@ -32,17 +32,20 @@ class SubcommandSearch:
                 moved.append((rule, at + 1))
         complete = [rule for rule, at in moved if at == len(rule.path)]
         found = max(complete, key=lambda rule: _precision(rule, name), default=None)
-        # After the verb, a later word such as the name in `delete list` must not be taken for it.
-        verb_found = found is not None and found.has_risk
-        self._open = [
-            (rule, at) for rule, at in moved if at < len(rule.path) and not (verb_found and _ANY_DEPTH in rule.path)
-        ]
+        self._open = [(rule, at) for rule, at in moved if at < len(rule.path)]
+        if found and found.has_risk:
+            # After the verb, a later word such as the name in `delete list` must not be taken for it.
+            self._open = [(rule, at) for rule, at in self._open if _goes_below(rule, at, found, name)]
         self.lost = found is None
         return found
 
 
 def _matches(name: str, pattern: str) -> bool:
     return fnmatchcase(name, pattern) if "*" in pattern else name == pattern
+
+
+def _goes_below(rule: Rule, at: int, found: Rule, name: str) -> bool:
+    return _ANY_DEPTH not in rule.path and (name in rule.path[at - 1] or name not in found.path[-1])
 
 
 def _precision(rule: Rule, name: str) -> tuple[int, int, Risk]:

@@ -5,9 +5,10 @@ import re
 
 from clai.safety.words import Word
 
+# IFS is read only by Bash, and every word that it could split is already treated as unknown.
 _HARMLESS = re.compile(
     r"LANG|LANGUAGE|LC_\w+|TZ|TERM|COLUMNS|LINES|NO_COLOR|CLICOLOR(_FORCE)?|FORCE_COLOR|(LS|GREP)_COLORS?"
-    r"|TIME_STYLE|TIMEFORMAT|BLOCK_?SIZE|CI|DEBIAN_FRONTEND|_"
+    r"|TIME_STYLE|TIMEFORMAT|BLOCK_?SIZE|IFS|CI|DEBIAN_FRONTEND|_"
 )
 _READ_BY_BASH = re.compile(
     r"PATH|CDPATH|HOME|(OLD)?PWD|ENV|BASH\w*|SHELLOPTS|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|PS4|PROMPT_COMMAND|RANDOM"

@@ -15,7 +15,18 @@ from clai.safety.findings import Findings, Seen
 from clai.safety.matching import steps_of
 from clai.safety.parser import parse
 from clai.safety.steps import Change, Copy, Enter, IfExists, Note, Run, SetVariable, Step, Touch, Trait
-from clai.safety.syntax import MAX_DEPTH, Command, Flow, Function, Group, Loop, Redirect, Statement, TooComplexError
+from clai.safety.syntax import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    Command,
+    Flow,
+    Function,
+    Group,
+    Loop,
+    Redirect,
+    Statement,
+    TooComplexError,
+)
 from clai.safety.words import HOLE, Word
 
 MAX_COMMANDS = 2_000
@@ -31,6 +42,8 @@ class Scope:
     functions: frozenset[str] = frozenset()
     operand_variables: frozenset[str] = frozenset()
     """Loop variables, none of whose values is a flag."""
+    prefix: tuple[str, ...] = ()
+    """Variables set for this command alone that could change what it does."""
     piped: bool = False
     stdin: Word | None = None
     subshell: bool = False
@@ -46,15 +59,20 @@ class Walk:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         self._disk = Disk()
+        self._inner_length = 0
         self._steering: list[str] = []
-        self._accepted: list[tuple[str, ...]] = []
+        self._accepted: set[tuple[str, ...]] = set()
         """For each program run, the variables that its rule knows to be harmless."""
 
     def script(self, statement: Statement, folder: str) -> None:
         self._statement(statement, Scope(Place(folder)))
         # Checked last, because in a loop or a function a later assignment reaches an earlier command.
-        for name in dict.fromkeys(self._steering):
-            if not all(any(fnmatchcase(name, pattern) for pattern in each) for each in self._accepted):
+        for accepted in self._accepted:
+            self._check_variables(self._steering, accepted)
+
+    def _check_variables(self, names: Iterable[str], accepted: Sequence[str]) -> None:
+        for name in names:
+            if not any(fnmatchcase(name, pattern) for pattern in accepted):
                 self._findings.note(Risk.UNKNOWN, f"sets {name}, which can change what a program does")
 
     def _statement(self, statement: Statement, scope: Scope) -> Scope:
@@ -97,17 +115,18 @@ class Walk:
             replace(word, may_be_flag=False) if word.variable in scope.operand_variables else word
             for word in command.words
         ]
+        own = replace(scope, stdin=command.stdin)
         for assignment in command.assignments:
-            # IFS is read only by Bash itself, and every word that it could split is already treated as unknown.
-            self._set(SetVariable(assignment.name, assignment.value, bool(words) and assignment.name != "IFS"))
+            own = self._set(SetVariable(assignment.name, assignment.value, bool(words), lasting=not words), own)
         if not words:
             return scope
-        if not scope.subshell:
-            self._findings.changes_shell = self._findings.changes_shell if _changes_shell(words[0]) else []
+        if not scope.subshell and not _changes_shell(words[0]):
+            self._findings.changes_shell.clear()
         if words[0].text in scope.functions:
             self._findings.commands.append(Seen(tuple(words), scope.place.remote, is_function=True))
+            self._check_variables(own.prefix, ())
             return scope.in_folder(None)
-        return replace(scope, place=self._program(words, replace(scope, stdin=command.stdin)))
+        return replace(scope, place=self._program(words, own))
 
     def _redirect(self, redirect: Redirect, scope: Scope) -> None:
         files, operator, target = self._files(scope), redirect.operator, redirect.target
@@ -136,8 +155,9 @@ class Walk:
         steps = list(steps_of(calls))
         traits = {trait for step in steps if isinstance(step, Note) for trait in step.traits}
         self._record_traits(program, traits, scope)
-        if not any(isinstance(step, Run) for step in steps) or last.rule.remote or last.rule.outcome.inspect:
-            self._accepted += [] if Trait.CHANGES_SHELL in traits else [last.rule.env]
+        self._check_variables(scope.prefix, last.rule.env)
+        if Trait.CHANGES_SHELL not in traits:
+            self._accepted.add(last.rule.env)
         if Trait.NAMES_ONLY not in traits:
             self._files(scope).read([*last.operands, *(flag.value for flag in last.flags if flag.value)])
         return self._follow(steps, scope)
@@ -165,7 +185,7 @@ class Walk:
                 case Copy():
                     self._files(scope).copy(step)
                 case SetVariable():
-                    self._set(step)
+                    scope = self._set(step, scope)
                 case Enter():
                     path = scope.place.path_of(step.folder)
                     scope = scope.in_folder(path if path and self._disk.is_folder(path) else None)
@@ -179,10 +199,16 @@ class Walk:
         """Follow a wrapped command, and say whether it changed folder."""
         place = Place(None, remote=True) if run.remote else scope.place
         place = place if run.folder_known else replace(place, folder=None)
-        inside = Scope(place, piped=scope.piped, stdin=scope.stdin, subshell=True, depth=scope.depth + 1)
+        inside = Scope(
+            place, prefix=scope.prefix, piped=scope.piped, stdin=scope.stdin, subshell=True, depth=scope.depth + 1
+        )
         if not run.script:
             return self._program(run.words, inside) != place
-        script = parse(_as_script(run.words))
+        text = " ".join(word.text for word in run.words).replace(HOLE, "${unknown}")
+        self._inner_length += len(text)
+        if self._inner_length > MAX_BYTES:
+            raise TooComplexError("has too much text inside other commands to check")
+        script = parse(text)
         doubts = [*script.doubts, *(["runs text that is not valid Bash"] if script.error else [])]
         if not all(word.known for word in run.words):
             doubts.append("runs text that is not known yet as a command")
@@ -190,11 +216,14 @@ class Walk:
             self._findings.note(Risk.UNKNOWN, doubt)
         return self._statement(script.body, inside).place != place
 
-    def _set(self, variable: SetVariable) -> None:
+    def _set(self, variable: SetVariable, scope: Scope) -> Scope:
         if variables.hides_command(variable.value) or not re.fullmatch(r"\w+", variable.name):
             self._findings.note(Risk.UNKNOWN, "sets a variable in a way that can run a command")
         elif variables.steers_programs(variable.name, variable.value, exported=variable.exported):
+            if not variable.lasting:
+                return replace(scope, prefix=(*scope.prefix, variable.name))
             self._steering.append(variable.name)
+        return scope
 
     def _files(self, scope: Scope) -> Files:
         return Files(self._findings, self._disk, scope.place)
@@ -207,7 +236,3 @@ def _either(before: Scope, after: Scope) -> Scope:
 
 def _changes_shell(program: Word) -> bool:
     return any(Trait.CHANGES_SHELL in rule.outcome.traits for rule in rulebook.rules_for(program.text)[:1])
-
-
-def _as_script(words: Iterable[Word]) -> str:
-    return " ".join(word.text for word in words).replace(HOLE, "${unknown}")

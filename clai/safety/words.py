@@ -34,6 +34,8 @@ class Word:
     """What is unknown about it could make it a flag."""
     variable: str = ""
     """The variable that it starts with, if that is quoted."""
+    exists: bool = False
+    """Whatever it turns out to be, it names a file that is already there."""
 
     @classmethod
     def of(cls, text: str) -> "Word":

@@ -11,6 +11,7 @@ from clai.safety.words import HOLE, Word
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*+"|#[^\n]*|\\\n|\w+|\|\||&&|>>|>=|\+\+|--|[^ \t]', re.DOTALL)
 _REGEX = re.compile(r"/(?:\\.|\[\^?+\]?+(?:\[:\w+:\]|[^\]\n])*+\]|[^/\\\n\[])*+/")
 _ENDS_VALUE = re.compile(r'(?!(?:print|printf|return|else|do|case|in)$)[\w")\].$/].*|\+\+|--', re.DOTALL)
+_UNREADABLE = "'unreadable'"
 _CONTINUES_LINE = {",", "&&", "||", "?", ":"}
 
 
@@ -34,7 +35,9 @@ def _tokens(text: str) -> list[str]:
     while match := _TOKEN.search(text, at):
         after_value = bool(tokens) and tokens[-1] != "/" and _ENDS_VALUE.fullmatch(tokens[-1])
         if match[0] == "/" and not after_value:
-            match = _REGEX.match(text, match.start()) or match
+            match = _REGEX.match(text, match.start())
+        if not match or match[0] == '"':
+            return [*tokens, _UNREADABLE]
         at = match.end()
         continued = match[0] == "\n" and tokens and tokens[-1] in _CONTINUES_LINE
         if not match[0].startswith(("#", "\\\n")) and not continued:
@@ -56,7 +59,7 @@ def _program(tokens: list[str]) -> Iterator[Step]:
             yield from _command(_text_at(tokens, index + 2))
         elif token == "|":
             yield from _command(_text_at(tokens, index + 1 if printing else index - 1))
-        elif token in {"@", '"'} or token.startswith('"/inet'):
+        elif token in {"@", _UNREADABLE} or token.startswith('"/inet'):
             yield Note(Risk.UNKNOWN, "the awk program could not be read")
         elif token == "exit":
             yield Note(Risk.NONE, traits=frozenset({Trait.STOPS_EARLY}))

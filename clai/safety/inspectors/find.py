@@ -65,7 +65,7 @@ def _command(waiting: deque[Word], *, folder_known: bool) -> Iterator[Step]:
             yield _could_be_action(word)
         # What find puts for `{}` begins with a starting point, so it is never a flag.
         source = "what find matches" if word.text == "{}" else word.source
-        words.append(replace(word, text=word.text.replace("{}", HOLE), source=source))
+        words.append(replace(word, text=word.text.replace("{}", HOLE), source=source, exists=word.text == "{}"))
     if words:
         yield Run(tuple(words), folder_known=folder_known)
 

@@ -18,7 +18,7 @@ def env(call: Call) -> Iterator[Step]:
         if not equals or word.many:
             yield Run(tuple(call.operands[index:]), folder_known=call.name == "env" or not call.has("-i", "--login"))
             return
-        yield SetVariable(name, Word.of(value), exported=True)
+        yield SetVariable(name, Word.of(value), exported=True, lasting=False)
 
 
 def xargs(call: Call) -> Iterator[Step]:
