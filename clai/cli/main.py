@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
 from clai import __version__
 from clai.cli import arguments, builtins, results, usage, wiring
@@ -19,17 +19,29 @@ _READER_LEFT = 141
 
 
 def run(line: list[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    _prepare_streams()
     try:
         status = _run(line)
         print(end="", flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         # Python would otherwise complain as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _READER_LEFT
+        if isinstance(error, BrokenPipeError):
+            return _READER_LEFT
+        with suppress(OSError):
+            print(f"clai: Cannot write the output: {error.strerror}", file=sys.stderr)
+        return results.FAILED
     return status
+
+
+def _prepare_streams() -> None:
+    """Printing must never fail for want of a character, nor go astray because a stream was closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
 
 
 def _run(line: list[str]) -> int:
@@ -72,11 +84,13 @@ def _route(given: arguments.Arguments, session: Session) -> Result | int:
     }
     for name, action in standalone.items():
         if getattr(options, name):
-            if given.words and name != "help":
-                raise ClaiError(Kind.USAGE, f"--{name.replace('_', '-')} takes no request.")
+            if (given.words or session.options.output is not Output.TEXT) and name != "help":
+                raise ClaiError(Kind.USAGE, f"--{name.replace('_', '-')} takes no request, --json or --print.")
             action()
             return 0
 
+    if options.verbose:
+        raise ClaiError(Kind.USAGE, "--verbose goes with --show-history.")
     is_text = given.forced or options.question or options.print
     if not is_text and (builtin := builtins.find(given.words, session)):
         return builtin() or 0

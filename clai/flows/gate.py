@@ -57,13 +57,14 @@ def _settle_alone(session: Session, proposal: Proposal, decision: Decision) -> C
     if not refused and decision.consent is not Consent.RUN:
         return None
     if output is not Output.JSON:
-        session.display.proposal(proposal)
+        session.display.proposal(proposal, unattended=session.options.yes)
     return _refuse(session, proposal, decision.why) if refused else _approve(proposal, decision.why)
 
 
 def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | Proposal:
-    if session.options.output is not Output.JSON:
-        session.display.proposal(proposal, asking=True)
+    if session.options.output is Output.JSON:
+        return _refuse(session, proposal, f"--json never asks, and {decision.why}")
+    session.display.proposal(proposal)
     keyboard = session.keyboard
     if not keyboard:
         return _refuse(session, proposal, f"there is no terminal to ask on, and {decision.why}")

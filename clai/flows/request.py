@@ -1,5 +1,7 @@
 """The main job: words in, a command proposed, approved and run."""
 
+from dataclasses import replace
+
 from clai.context import briefing
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
@@ -17,6 +19,8 @@ _READER_LEFT = 141
 
 def handle(session: Session, request: str) -> Result:
     if records.asks_to_clear_history(request) and not session.options.question:
+        if session.options.output is Output.PRINT:
+            raise ClaiError(Kind.REPLY, "Clearing the history takes no command.", "Use `clai --clear-history`.")
         return Result(Status.ANSWERED, answer=records.forget(session))
     setup.ensure(session)
     turn = Turn(session)
@@ -33,7 +37,7 @@ def _follow(turn: Turn, reply: Reply) -> Result:
     while reply.cmd:
         proposal = proposing.from_reply(session, reply, turn.model)
         proposal, choice = gate.review(session, proposal)
-        turn.amend(proposal.reply)
+        turn.amend(replace(proposal.reply, risk=proposal.risk))
         if isinstance(choice, gate.Revision):
             reply = turn.ask(Purpose.REVISION, choice.wish)
         elif isinstance(choice, Result):
@@ -97,7 +101,10 @@ def _wants_repair(session: Session, proposal: Proposal, outcome: Outcome) -> boo
     if outcome.exit_code == 1 and proposal.verdict.effects.may_find_nothing and not outcome.stderr:
         session.display.notice("No matches (status 1).")
         return False
-    session.display.notice(f"The command failed with status {outcome.exit_code}.")
+    failure = f"The command failed with status {outcome.exit_code}."
     if session.options.yes or not session.keyboard or (session.piped and session.piped.spent):
+        session.display.notice(failure)
         return False
+    unfinished_line = any(text and not text.endswith("\n") for text in (outcome.stdout, outcome.stderr))
+    session.keyboard.say(f"\n{failure}" if unfinished_line else failure)
     return session.keyboard.confirm("examine error? (shows it to the model)")

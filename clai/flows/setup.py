@@ -27,7 +27,7 @@ def run(session: Session) -> None:
     if not keyboard:
         raise ClaiError(Kind.CONFIG, "Setup needs a terminal.", f"Edit {paths.config_file()} instead, or use --local.")
     keyboard.say(_WELCOME)
-    if endpoint := keyboard.ask("API endpoint (Enter for the built-in model):", required=True):
+    if endpoint := _endpoint(keyboard):
         changes = _hosted(keyboard, endpoint, session.settings)
     else:
         changes = {"provider": "local"}
@@ -37,6 +37,14 @@ def run(session: Session) -> None:
     config.save(changes)
     session.reconfigure()
     keyboard.say(f"Saved in {paths.config_file()}.")
+
+
+def _endpoint(keyboard: Keyboard) -> str:
+    while True:
+        endpoint = keyboard.ask("API endpoint (Enter for the built-in model):", required=True)
+        if not endpoint or endpoint.lower().startswith(("http://", "https://")):
+            return endpoint
+        keyboard.say(f"That is not a URL. OpenAI's, for example, is {Settings().api}")
 
 
 def _hosted(keyboard: Keyboard, endpoint: str, now: Settings) -> dict[str, str]:

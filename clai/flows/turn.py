@@ -52,7 +52,7 @@ class Turn:
         return reply
 
     def amend(self, reply: Reply) -> None:
-        """The last reply's command was completed or edited, and later turns should see that form."""
+        """The last reply's command was completed, edited or judged riskier, and later turns should see that form."""
         self._sent[-1] = Message("assistant", reply.cmd if self.session.is_local else reply.to_json())
         self._kept[-1] = Message("assistant", reply.to_json())
 

@@ -26,13 +26,12 @@ _RISKS = {
     Risk.DANGER: ("DANGER ZONE", "red"),
 }
 _LONG_GAP = re.compile(r" {40,}|\n{6,}")
-_MANY_LINES = 10
 
 
 class Display:
     def __init__(self, keyboard: Keyboard | None = None, *, hi_contrast: bool = False) -> None:
         self._console = _console(sys.stderr)
-        # A question is asked on the terminal, so what it is about must be there too.
+        # Redirecting stderr must not hide a command from the person at the terminal.
         self._terminal = _console(keyboard.echo) if keyboard and not sys.stderr.isatty() else self._console
         self._activity = Activity(self._console)
         self._muted = "" if hi_contrast else "dim"
@@ -59,14 +58,20 @@ class Display:
         if error.hint:
             self._console.print(Text(readable(error.hint)))
 
-    def proposal(self, proposal: Proposal, *, asking: bool = False) -> None:
+    def proposal(self, proposal: Proposal, *, unattended: bool = False) -> None:
         """The explanation comes first, so that a long one cannot push the command off the screen."""
-        console = self._terminal if asking else self._console
+        console = self._console if unattended else self._terminal
         if info := proposal.reply.info:
             console.print(Text(readable(info), self._aside))
         _, colour = _RISKS[proposal.risk]
         console.print(Text.assemble(("$ ", self._muted), (_literal(proposal.cmd), f"bold {colour}")))
-        console.print(self._assessment(proposal))
+        assessment = self._assessment(proposal)
+        rows = sum(len(line) // console.width + 1 for line in _literal(proposal.cmd).split("\n"))
+        if console.is_terminal and rows + len(assessment.split()) >= console.height:
+            assessment.append("\n  ! ", "bold yellow").append(
+                "the command begins above this screen: scroll up to read it"
+            )
+        console.print(assessment)
 
     def printed(self, proposal: Proposal) -> None:
         """For --print: the command is the result, and a terminal also gets its risk."""
@@ -75,7 +80,8 @@ class Display:
         print(visible(proposal.cmd) if sys.stdout.isatty() else proposal.cmd)
 
     def copyable(self, cmd: str) -> None:
-        self.notice("Run this in Bash:")
+        exact = readable(cmd) == cmd
+        self.notice("Run this in Bash:" if exact else "Hidden characters are spelled out here, so a copy will differ:")
         self.result(cmd)
 
     def result(self, text: str) -> None:
@@ -94,9 +100,7 @@ class Display:
     def _assessment(self, proposal: Proposal) -> Text:
         label, colour = _RISKS[proposal.risk]
         verdict = proposal.verdict
-        lines = proposal.cmd.count("\n") + 1
-        notes = [counted(lines, "line") if lines > _MANY_LINES else "", proposal.model or "your command"]
-        text = Text.assemble(("  " + label, colour), (visible("".join(f" · {n}" for n in notes if n)), self._muted))
+        text = Text.assemble((f"  {label}", colour), (f" · {_one_line(proposal.model or 'your command')}", self._muted))
         reasons = verdict.reasons if verdict.risk is not Risk.NONE or verdict.effects.secrets else ()
         for reason in reasons:
             text.append(f"\n  - {_one_line(reason)}")

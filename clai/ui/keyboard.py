@@ -48,7 +48,8 @@ class Keyboard:
         print(visible(text), end=end, file=self.echo, flush=True)
 
     def ask(self, question: str, *, hidden: bool = False, required: bool = False) -> str:
-        """One line of text. End of input is an empty answer, or an error if an answer is `required`."""
+        """One line, typed after the question appeared. End of input is no answer: an error if one is `required`."""
+        _discard_pending(self.source)
         try:
             return (getpass(f"{question} ", self.echo) if hidden else self._line(question)).strip()
         except KeyboardInterrupt:
@@ -61,9 +62,8 @@ class Keyboard:
             return ""
 
     def choose(self, question: str, keys: Mapping[str, str]) -> str:
-        """The key that the user chose, in lower case. Only one typed after the question appeared counts."""
+        """The key that the user chose, in lower case."""
         while True:
-            _discard_pending(self.source)
             answer = self.ask(f"{question} [{'/'.join(keys)}]:").lower()
             if answer != "?" or "?" not in keys:
                 return "y" if answer == "yes" else answer

@@ -172,3 +172,28 @@ def test_what_is_shown_is_the_whole_command_with_nothing_hidden(clai, model):
     terminal.wait_for(ASK)
     assert r"$ rm a #<\r><\e>[2Kls [bold]<U+202E> <300 spaces> ; rm b" in terminal.text
     assert r"safe<\e>]0;title<U+0007>" in terminal.text
+
+
+def test_text_typed_ahead_is_not_taken_for_a_missing_value(clai, model):
+    model.say('{"cmd":"touch {{name}}","info":"","risk":"none"}', delay=1)
+    terminal = clai.at_terminal("--risk-appetite", "2", "make a file")
+    terminal.enter("ahead")
+    terminal.wait_for("name:")
+    terminal.enter("meant")
+    assert terminal.finish() == 0
+    assert [path.name for path in clai.work.iterdir()] == ["meant"]
+
+
+def test_a_command_run_by_appetite_is_seen_even_with_stderr_discarded(clai, model):
+    model.reply("true")
+    terminal = clai.in_shell("clai --risk-appetite 1 succeed 2>/dev/null")
+    assert terminal.finish() == 0
+    assert "$ true" in terminal.text
+
+
+def test_a_command_taller_than_the_screen_says_so(clai, model):
+    model.reply("touch made" + "\necho line" * 40)
+    terminal = clai.at_terminal("talk", rows=30)
+    terminal.wait_for(ASK)
+    assert "$ touch made" in terminal.text
+    assert "begins above this screen" in terminal.text

@@ -164,3 +164,12 @@ def test_version_loads_only_the_launcher(clai, monkeypatch):
     assert done.stdout.startswith("clai version ")
     assert "clai.__main__" in done.stderr
     assert "clai.cli" not in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(("redirection", "status"), [(">/dev/full", 125), (">&-", 0), ("2>&-", 0), ("<&-", 0)])
+def test_an_unusable_stream_brings_no_traceback(clai, model, redirection, status):
+    model.reply(info="Hello.")
+    terminal = clai.in_shell(f"clai hello {redirection}")
+    assert terminal.finish() == status
+    assert "Traceback" not in terminal.text
