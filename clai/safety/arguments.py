@@ -33,7 +33,7 @@ class Call:
     lost: bool = False
     """It has subcommands, and its first operand is none of them."""
     stdin: Word | None = None
-    """The text of its here-document or here-string."""
+    """The text of its here-document or here-string, or what a plain `echo` or `printf` pipes into it."""
     piped: bool = False
 
     def has(self, *names: str) -> bool:

@@ -14,6 +14,7 @@ from clai.safety.files import Files
 from clai.safety.findings import Findings, Seen
 from clai.safety.matching import steps_of
 from clai.safety.parser import parse
+from clai.safety.printed import text_printed_by
 from clai.safety.steps import Change, Copy, Enter, IfExists, Note, Run, SetVariable, Step, Touch, Trait
 from clai.safety.syntax import (
     MAX_BYTES,
@@ -87,8 +88,11 @@ class Walk:
                 self._statement(body, replace(scope.in_folder(None), subshell=True))
                 return replace(scope, functions=scope.functions | {name})
             case Group(Flow.PIPELINE, stages):
-                for index, stage in enumerate(stages):
-                    self._statement(stage, replace(scope, subshell=True, piped=scope.piped or index > 0))
+                fed = replace(scope, subshell=True)
+                for stage in stages:
+                    self._statement(stage, fed)
+                    printed = None if scope.functions else text_printed_by(stage)
+                    fed = replace(fed, piped=True, stdin=printed)
                 return scope
             case Group(flow, parts):
                 after = replace(scope, subshell=True) if flow is Flow.SUBSHELL else scope
@@ -115,7 +119,8 @@ class Walk:
             replace(word, may_be_flag=False) if word.variable in scope.operand_variables else word
             for word in command.words
         ]
-        own = replace(scope, stdin=command.stdin)
+        redirected = any(redirect.operator.startswith("<") for redirect in command.redirects)
+        own = replace(scope, stdin=command.stdin or (None if redirected else scope.stdin))
         for assignment in command.assignments:
             own = self._set(SetVariable(assignment.name, assignment.value, bool(words), lasting=not words), own)
         if not words:
