@@ -1,0 +1,1 @@
+"""Whether a command fits this machine: its programs, their flags, and the version of Bash."""

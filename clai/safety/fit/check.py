@@ -1,0 +1,105 @@
+"""Finds what in a command does not fit this machine. A false warning is worse than a missed one."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from clai.core.machine import Machine
+from clai.safety.findings import Seen
+from clai.safety.fit import installed, manual, sources
+from clai.safety.fit.flags import Usage, flags_used, is_documented, usages
+from clai.safety.fit.vocabulary import vocabulary
+
+MAX_MISFITS = 5
+MAX_COMMANDS = 50
+"""Later ones are not checked."""
+
+_NEWER_BASH = (
+    (re.compile(r"(declare|local|typeset) -[a-zA-Z]*A"), (4, 0), "associative arrays"),
+    (re.compile(r"(declare|local|typeset) -[a-zA-Z]*n"), (4, 3), "name references"),
+    (re.compile(r"(mapfile|readarray)( |$)"), (4, 0), "mapfile or readarray"),
+    (re.compile(r"shopt -s .*\bglobstar"), (4, 0), "globstar"),
+    (re.compile(r"wait -n"), (4, 3), "wait -n"),
+)
+
+
+@dataclass(frozen=True)
+class Misfit:
+    problem: str
+    """One short line, for the user."""
+    evidence: str
+    """What the model needs to repair the command."""
+
+
+def misfits(commands: Sequence[Seen], machine: Machine, cwd: Path) -> tuple[Misfit, ...]:
+    functions = installed.function_names(commands)
+    local = [command for command in commands[:MAX_COMMANDS] if not command.remote]
+    found: dict[Misfit, None] = {}
+    for index, command in enumerate(local):
+        first = command.words[0]
+        if first.text in functions or not first.text or not first.known or first.glob:
+            continue
+        for misfit in _check(command, local[:index], machine, cwd):
+            # Asked last, since it is the slow question and few commands get this far.
+            if first.text not in installed.BUILTINS and _is_provided(first.text, local[:index]):
+                break
+            found[misfit] = None
+            if len(found) == MAX_MISFITS:
+                return tuple(found)
+    return tuple(found)
+
+
+def _is_provided(program: str, earlier: Sequence[Seen]) -> bool:
+    return any(installed.may_provide(step, os.path.basename(program)) for step in earlier if step.words[0].known)
+
+
+def _check(command: Seen, earlier: Sequence[Seen], machine: Machine, cwd: Path) -> Iterator[Misfit]:
+    name = command.words[0].text
+    if name in installed.BUILTINS:
+        yield from _too_new_for_bash(command, machine)
+    elif "/" in name and not os.path.isabs(name):
+        # Any earlier step could have made it, or changed folder.
+        if not earlier and not os.path.lexists(cwd / name):
+            yield Misfit(f"{name} does not exist", f"There is no file {name} in the working folder.")
+    elif program := sources.locate(name, as_root=any(step.words[0].text in {"sudo", "doas", "su"} for step in earlier)):
+        for usage in usages(program.name, command.words[1:]):
+            yield from _missing_flags(usage, program, machine)
+    else:
+        yield _not_installed(name, machine)
+
+
+def _not_installed(name: str, machine: Machine) -> Misfit:
+    if elsewhere := sources.locate(os.path.basename(name), as_root=True):
+        return Misfit(f"{name} was not found, but {elsewhere} exists", f"Use the full path {elsewhere} for {name}.")
+    problem = f"{name} is not installed{installed.advice(os.path.basename(name), machine.package_manager)}"
+    return Misfit(
+        problem, f"{name} is not installed on this {machine.system} machine, which has {machine.tools} tools."
+    )
+
+
+def _missing_flags(usage: Usage, program: Path, machine: Machine) -> Iterator[Misfit]:
+    if not any(word.text.startswith("-") for word in usage.words):
+        return
+    page = sources.page_of(program, usage.subcommands)
+    if not page and not sources.may_ask_for_help(program, machine):
+        return
+    known = vocabulary(program, page, subcommand=bool(usage.subcommands))
+    if not known.mentioned:
+        return
+    inherited = bool(usage.subcommands and usage.rule and usage.rule.inherit)
+    for flag in dict.fromkeys(flags_used(usage, known)):
+        if is_documented(flag, known) or (inherited and usage.rule and flag in usage.rule.flags):
+            continue
+        if not sources.may_accept(program, flag):
+            yield Misfit(f"this {usage.name} has no {flag} flag", manual.evidence(flag, usage, program, page, known))
+
+
+def _too_new_for_bash(command: Seen, machine: Machine) -> Iterator[Misfit]:
+    version = tuple(map(int, re.findall(r"\d+", machine.bash_version)))
+    text = " ".join(word.text for word in command.words)
+    for pattern, since, feature in _NEWER_BASH:
+        if version and version < since and pattern.match(text):
+            problem = f"Bash {machine.bash_version} has no {feature}"
+            yield Misfit(problem, f"{problem}; that needs Bash {since[0]}.{since[1]}. Do without it.")

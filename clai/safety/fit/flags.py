@@ -1,0 +1,119 @@
+"""Picks out the flags in a program's arguments that its documentation lacks. Every doubt counts in their favour."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from clai.core.risk import Risk
+from clai.safety import rulebook
+from clai.safety.arguments import read_calls
+from clai.safety.fit.vocabulary import Vocabulary
+from clai.safety.rule import Rule, Style, Takes
+from clai.safety.words import Word
+
+_FLAG_WORD = re.compile(r"--?[A-Za-z][\w-]*")
+_ALWAYS_FINE = {"--help", "--version", "--usage", "-h", "-V", "-help", "-version"}
+_SIGNAL = r"-(SIG)?[A-Z]{2,}\d?|-(hup|int|kill|term|stop|cont|quit|usr\d)"
+_OPERANDS_WITH_A_DASH = {
+    "chmod": r"-[rwxXstugo]+",
+    "find": r"-newer[aBcm][aBcmt]",
+    **dict.fromkeys(("kill", "killall", "pkill", "fuser", "skill"), _SIGNAL),
+}
+_FIND_COMMANDS = {"-exec", "-execdir", "-ok", "-okdir"}
+
+
+@dataclass(frozen=True)
+class Usage:
+    """A program or its subcommand, with the words that may be its flags."""
+
+    program: str
+    subcommands: tuple[str, ...]
+    words: tuple[Word, ...]
+    rule: Rule | None
+    flags_anywhere: bool
+    """Otherwise, what follows an operand may belong to a script or a subcommand."""
+
+    @property
+    def name(self) -> str:
+        return " ".join((self.program, *self.subcommands))
+
+
+def usages(program: str, words: Sequence[Word]) -> list[Usage]:
+    rules = rulebook.rules_for(program)
+    if not rules:
+        return [Usage(program, (), tuple(words), None, flags_anywhere=False)]
+    last = read_calls(program, words, rules)[-1]
+    subcommands = tuple(last.name.split()[1:])
+    own = Usage(program, (), tuple(words), rules[0], len(rules) == 1 and _keeps_its_flags(rules[0]))
+    if not subcommands or not all(re.fullmatch(r"[\w-]+", name) for name in subcommands):
+        return [own]
+    return [own, Usage(program, subcommands, last.words, last.rule, not last.lost and _keeps_its_flags(last.rule))]
+
+
+def _keeps_its_flags(rule: Rule) -> bool:
+    outcomes = (rule.outcome, *(case.outcome for case in rule.instead))
+    runs_operands = any(selector[0] != "-" for each in outcomes for selector in (*each.runs, *each.script))
+    return rule.style is not Style.POSIX and rule.outcome.risk is not Risk.UNKNOWN and not runs_operands
+
+
+def flags_used(usage: Usage, known: Vocabulary) -> Iterator[str]:
+    """Each flag, with bundles taken apart and values left out."""
+    words = iter(usage.words)
+    for word in words:
+        if word.text == "--" or not (usage.flags_anywhere or word.text.startswith("-")):
+            return
+        name, equals, _ = word.text.partition("=")
+        if not _FLAG_WORD.match(name) or re.fullmatch(_OPERANDS_WITH_A_DASH.get(usage.program, ""), name):
+            if usage.program == "find" and name.startswith("-newer"):
+                next(words, None)
+            continue
+        flags, ends_in_flag = _split(name, usage, known)
+        yield from flags
+        if usage.program == "find" and name in _FIND_COMMANDS:
+            next((each for each in words if each.text in {";", "+"}), None)
+        elif flags and _may_take_value(flags[-1], usage, known) and not equals:
+            following = next(words, None) if ends_in_flag else None
+            # As in `python -m venv --clear`, a value can be what owns the remaining flags.
+            if not usage.flags_anywhere and not (following and following.text.startswith("-")):
+                return
+
+
+def _split(name: str, usage: Usage, known: Vocabulary) -> tuple[list[str], bool]:
+    """The flags in one word, and whether the last of them ends it."""
+    single_dash_words = usage.rule is not None and usage.rule.style is Style.WORDS
+    if name.startswith("--") or name in known.listed or (single_dash_words and usage.program == "find"):
+        if _FLAG_WORD.fullmatch(name) and (name[1] == "-" or name in known.mentioned or name[1].islower()):
+            return [name], True
+        if name.startswith("--"):
+            return [], True
+    if len(name) > 2 and (single_dash_words or _lists_words(known)) and usage.program != "find":
+        # With both -name and -x in use, as in gcc, there is no telling a bundle from a word or a value.
+        return [name if name in known.mentioned else "-h"], True
+    flags = []
+    for letter in name[1:]:
+        if not letter.isalpha():
+            return flags, False
+        flags.append(f"-{letter}")
+        if _may_take_value(flags[-1], usage, known):
+            break
+    return flags, len(flags) == len(name) - 1
+
+
+def _lists_words(known: Vocabulary) -> bool:
+    words = sum(bool(re.fullmatch(r"-[a-z][a-z_-]{2,}", flag)) for flag in known.listed)
+    return words * 10 > len(known.listed)
+
+
+def _may_take_value(flag: str, usage: Usage, known: Vocabulary) -> bool:
+    declared = usage.rule.flags.get(flag, Takes.NOTHING) if usage.rule else Takes.NOTHING
+    return flag not in known.bare or declared is not Takes.NOTHING
+
+
+def is_documented(flag: str, known: Vocabulary) -> bool:
+    if flag in known.mentioned or flag in _ALWAYS_FINE:
+        return True
+    if not flag.startswith("--"):
+        return len(flag) > 2 and f"-{flag}" in known.mentioned
+    opposite = f"--{flag[5:]}" if flag.startswith("--no-") else f"--no-{flag[2:]}"
+    single_dash = len(flag) > 3 and flag[1:] in known.mentioned
+    return single_dash or opposite in known.mentioned or any(each.startswith(flag) for each in known.mentioned)

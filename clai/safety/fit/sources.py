@@ -1,0 +1,126 @@
+"""Finds an installed program, and what it says about itself: its manual page, or else its `--help`."""
+
+import gzip
+import mmap
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+import zlib
+from pathlib import Path
+
+from clai.core.machine import Machine
+from clai.core.risk import Risk
+from clai.safety import rulebook
+
+MAX_PAGE_BYTES = 2_000_000
+MAX_HELP_BYTES = 100_000
+HELP_SECONDS = 1.0
+SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
+
+_INCLUDE = re.compile(r"^\.so +(\S+)", re.MULTILINE)
+
+
+def locate(program: str, *, as_root: bool = False) -> Path | None:
+    found = shutil.which(program)
+    if not found and as_root:
+        found = shutil.which(program, path=os.pathsep.join(("/usr/local/sbin", "/usr/local/bin", *SYSTEM_FOLDERS)))
+    return Path(found) if found else None
+
+
+def page_of(program: Path, subcommands: tuple[str, ...] = ()) -> Path | None:
+    """Only the program's own installation is searched: a page from elsewhere may describe another version."""
+    real = Path(os.path.realpath(program))
+    if real.name in {"busybox", "toybox"}:
+        return None
+    prefix = Path("/usr") if str(real.parent) in SYSTEM_FOLDERS else real.parent.parent
+    # `ls` may be a link to `gls`, but also to one program that stands in for many.
+    names = dict.fromkeys((program.name, real.name if program.name in real.name else program.name))
+    candidates = (
+        f"{prefix}/{folder}/man{section}/{'-'.join((name, *subcommands))}.{section}{suffix}"
+        for name in names
+        for folder in ("share/man", "man")
+        for section in "18"
+        for suffix in (".gz", "")
+    )
+    return next(map(Path, filter(os.path.isfile, candidates)), None)
+
+
+def read_page(page: Path) -> str:
+    """The page's source with what it includes, or nothing if any of it cannot be read."""
+    try:
+        return _INCLUDE.sub(lambda match: _read(_included(page, match[1])), _read(page))
+    except (OSError, EOFError, zlib.error):
+        return ""
+
+
+def _included(page: Path, name: str) -> Path:
+    file = (page.parent.parent if "/" in name else page.parent) / name
+    return file if file.is_file() else file.with_name(f"{file.name}.gz")
+
+
+def _read(page: Path) -> str:
+    with gzip.open(page) if page.suffix == ".gz" else page.open("rb") as file:
+        source = file.read(MAX_PAGE_BYTES + 1)
+    return source.decode("utf-8", "replace") if len(source) <= MAX_PAGE_BYTES else ""
+
+
+def may_ask_for_help(program: Path, machine: Machine) -> bool:
+    """Only a system program that cannot do harm even if it takes `--help` for something else."""
+    rules = rulebook.rules_for(program.name)
+    if len(rules) != 1 or str(program.parent) not in SYSTEM_FOLDERS:
+        return False
+    if not os.path.realpath(program).startswith(("/usr/", "/bin/", "/sbin/")):
+        return False
+    outcome = rules[0].outcome
+    if outcome.reach or outcome.risk is Risk.UNKNOWN:
+        return False
+    acts_on_operands = outcome.files and not {"here", "unnamed"} & set(outcome.selectors)
+    return outcome.risk is Risk.NONE or bool(acts_on_operands and machine.tools != "BSD")
+
+
+def read_help(program: Path) -> str:
+    """Nothing, unless it finishes within the limits."""
+    try:
+        with (
+            tempfile.TemporaryDirectory() as empty,
+            subprocess.Popen(
+                [program, "--help"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=empty,
+                env={"PATH": os.pathsep.join(SYSTEM_FOLDERS), "LC_ALL": "C"},
+                start_new_session=True,
+            ) as process,
+        ):
+            output: list[bytes] = []
+            assert process.stdout
+            # A copy of the descriptor, since closing a file waits for whoever is reading it.
+            reader = threading.Thread(target=_drain, args=(os.dup(process.stdout.fileno()), output), daemon=True)
+            reader.start()
+            reader.join(HELP_SECONDS)
+            text = b"".join(output)
+            process.kill()
+    except OSError:
+        return ""
+    return text.decode("utf-8", "replace") if len(text) < MAX_HELP_BYTES else ""
+
+
+def _drain(descriptor: int, output: list[bytes]) -> None:
+    with open(descriptor, "rb") as pipe:
+        output.append(pipe.read(MAX_HELP_BYTES))
+
+
+def may_accept(program: Path, flag: str) -> bool:
+    """Manuals leave flags out. A program that takes a long one holds its name, unless it hands its arguments on."""
+    name = flag.lstrip("-").removeprefix("no-").encode("utf-8", "replace")
+    try:
+        with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if content[:2] == b"#!":
+                return content.find(b'"$@"') >= 0 or (len(name) > 1 and content.find(name) >= 0)
+            return len(name) > 1 and any(content.find(name + end) >= 0 for end in (b"\0", b"=\0"))
+    except (OSError, ValueError):
+        return False
