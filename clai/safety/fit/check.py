@@ -92,7 +92,7 @@ def _missing_flags(usage: Usage, program: Path, machine: Machine) -> Iterator[Mi
     for flag in dict.fromkeys(flags_used(usage, known)):
         if is_documented(flag, known) or (inherited and usage.rule and flag in usage.rule.flags):
             continue
-        if not sources.may_accept(program, flag):
+        if not sources.may_accept(program, flag, known.listed):
             yield Misfit(f"this {usage.name} has no {flag} flag", manual.evidence(flag, usage, program, page, known))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from clai.core.risk import Risk
 from clai.safety import rulebook
@@ -16,6 +17,7 @@ _ALWAYS_FINE = {"--help", "--version", "--usage", "-h", "-V", "-help", "-version
 _SIGNAL = r"-(SIG)?[A-Z]{2,}\d?|-(hup|int|kill|term|stop|cont|quit|usr\d)"
 _OPERANDS_WITH_A_DASH = {
     "chmod": r"-[rwxXstugo]+",
+    "expr": r"-.*",
     "find": r"-newer[aBcm][aBcmt]",
     **dict.fromkeys(("kill", "killall", "pkill", "fuser", "skill"), _SIGNAL),
 }
@@ -64,14 +66,14 @@ def flags_used(usage: Usage, known: Vocabulary) -> Iterator[str]:
             return
         name, equals, _ = word.text.partition("=")
         if not _FLAG_WORD.match(name) or re.fullmatch(_OPERANDS_WITH_A_DASH.get(usage.program, ""), name):
-            if usage.program == "find" and name.startswith("-newer"):
-                next(words, None)
             continue
         flags, ends_in_flag = _split(name, usage, known)
         yield from flags
         if usage.program == "find" and name in _FIND_COMMANDS:
             next((each for each in words if each.text in {";", "+"}), None)
-        elif flags and _may_take_value(flags[-1], usage, known) and not equals:
+        elif usage.flags_anywhere and usage.rule and usage.rule.flags.get(name) is Takes.TWO_VALUES:
+            list(islice(words, 2))
+        elif not equals and (not flags or _may_take_value(flags[-1], usage, known)):
             following = next(words, None) if ends_in_flag else None
             # As in `python -m venv --clear`, a value can be what owns the remaining flags.
             if not usage.flags_anywhere and not (following and following.text.startswith("-")):
@@ -80,16 +82,15 @@ def flags_used(usage: Usage, known: Vocabulary) -> Iterator[str]:
 
 def _split(name: str, usage: Usage, known: Vocabulary) -> tuple[list[str], bool]:
     """The flags in one word, and whether the last of them ends it."""
-    single_dash_words = usage.rule is not None and usage.rule.style is Style.WORDS
-    if name.startswith("--") or name in known.listed or (single_dash_words and usage.program == "find"):
-        if _FLAG_WORD.fullmatch(name) and (name[1] == "-" or name in known.mentioned or name[1].islower()):
-            return [name], True
-        if name.startswith("--"):
-            return [], True
-    if len(name) > 2 and (single_dash_words or _lists_words(known)) and usage.program != "find":
+    whole = bool(_FLAG_WORD.fullmatch(name))
+    if name.startswith("--"):
+        return [name] if whole else [], True
+    if name in known.listed or (whole and usage.program == "find" and name[1].islower()):
+        return [name], True
+    if len(name) > 2 and (_lists_words(known) or (usage.rule and usage.rule.style is Style.WORDS)):
         # With both -name and -x in use, as in gcc, there is no telling a bundle from a word or a value.
-        return [name if name in known.mentioned else "-h"], True
-    flags = []
+        return [name] if name in known.mentioned else [], True
+    flags: list[str] = []
     for letter in name[1:]:
         if not letter.isalpha():
             return flags, False

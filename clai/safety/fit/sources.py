@@ -17,10 +17,12 @@ from clai.safety import rulebook
 
 MAX_PAGE_BYTES = 2_000_000
 MAX_HELP_BYTES = 100_000
+MAX_SEARCHED_BYTES = 1_000_000
 HELP_SECONDS = 1.0
 SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 _INCLUDE = re.compile(r"^\.so +(\S+)", re.MULTILINE)
+_GETOPT_STRING = re.compile(rb"\0([\w:+,?@-]{4,150})(?=\0)")
 
 
 def locate(program: str, *, as_root: bool = False) -> Path | None:
@@ -114,13 +116,27 @@ def _drain(descriptor: int, output: list[bytes]) -> None:
         output.append(pipe.read(MAX_HELP_BYTES))
 
 
-def may_accept(program: Path, flag: str) -> bool:
-    """Manuals leave flags out. A program that takes a long one holds its name, unless it hands its arguments on."""
+def may_accept(program: Path, flag: str, documented: frozenset[str]) -> bool:
+    """Manuals leave flags out, so before any warning the program's own file is searched for the flag."""
     name = flag.lstrip("-").removeprefix("no-").encode("utf-8", "replace")
     try:
         with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             if content[:2] == b"#!":
                 return content.find(b'"$@"') >= 0 or (len(name) > 1 and content.find(name) >= 0)
-            return len(name) > 1 and any(content.find(name + end) >= 0 for end in (b"\0", b"=\0"))
+            if len(name) > 1:
+                return any(content.find(name + end) >= 0 for end in (b"\0", b"=\0"))
+            return any(name in letters for letters in _getopt_strings(content[:MAX_SEARCHED_BYTES], documented))
     except (OSError, ValueError):
         return False
+
+
+def _getopt_strings(content: bytes, documented: frozenset[str]) -> list[bytes]:
+    """Strings such as "aB:hk" that hold most of the documented letters, and are not just the alphabet."""
+    letters = {ord(flag[1]) for flag in documented if len(flag) == 2}
+    return [
+        text
+        for text in _GETOPT_STRING.findall(content)
+        if len(letters.intersection(text)) > 0.8 * len(letters)
+        and len(text.replace(b":", b"")) - len(set(text)) < 3
+        and b"abcdefghijklmnop" not in text
+    ]
