@@ -1,0 +1,77 @@
+"""Unpacking and compressing, where the files that change are implied rather than named."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from clai.core.risk import Risk
+from clai.safety.arguments import Call
+from clai.safety.steps import Change, IfExists, Note, Step, Touch
+from clai.safety.words import HOLE, Word
+
+_SYSTEM_FOLDER = re.compile(r"/(etc|boot|bin|sbin|lib|lib64|usr(?!/local)|var/lib|System)/")
+_SUFFIXES = {"gz": ".gz", "bz": ".bz2", "xz": ".xz", "lzma": ".lzma", "zstd": ".zst"}
+_UNPACKED = re.compile(r"\.(?:(tgz|tbz2?|txz|tzst)|gz|bz2|xz|lzma|zst|Z)$")
+
+
+def tar_write(call: Call) -> Iterator[Step]:
+    change = Change.EDIT if call.has("--delete") else Change.OVERWRITE if call.has("-c", "--create") else Change.ALTER
+    if archives := tuple(word for word in call.values("-f", "--file") if word.text != "-"):
+        yield Touch(change, archives)
+
+
+def zip_write(call: Call) -> Iterator[Step]:
+    """zip adds `.zip` to a name that has no suffix."""
+    for archive in call.operands[:1]:
+        if archive.text != "-":
+            has_suffix = "." in posixpath.basename(archive.text)
+            yield Touch(Change.ALTER, (archive if has_suffix else Word.of(f"{archive.text}.zip"),))
+
+
+def tar_extract(call: Call) -> Iterator[Step]:
+    folders = call.values("-C", "--directory")
+    if len(folders) > 1:
+        # Each is relative to the one before.
+        yield Touch(Change.ALTER, (Word.of(HOLE),))
+    yield from _extract(call, folders, replaces=call.has("-U", "--overwrite", "--unlink-first", "--recursive-unlink"))
+
+
+def unzip(call: Call) -> Iterator[Step]:
+    yield from _extract(call, call.values("-d"), replaces=call.has("-o"))
+
+
+def seven_zip(call: Call) -> Iterator[Step]:
+    """Its switches have their values attached, as in `-oout`."""
+    folders = [Word.of(word.text[2:]) for word in call.words if word.text.startswith("-o")]
+    yield from _extract(call, folders, replaces=any(word.text in {"-y", "-aoa"} for word in call.words))
+
+
+def _extract(call: Call, folders: list[Word], *, replaces: bool) -> Iterator[Step]:
+    for folder in folders or [Word.of(".")]:
+        if _SYSTEM_FOLDER.match(folder.text):
+            yield Note(Risk.DANGER, f"{call.name} unpacks into the system folder {folder.source}")
+        if replaces:
+            yield IfExists(folder, Note(Risk.DANGER, f"{call.name} replaces files without asking"))
+        yield Touch(Change.ALTER, (folder,))
+
+
+def compress(call: Call) -> Iterator[Step]:
+    """gzip and its kin write a file beside each operand, and replace one that is there only when forced."""
+    files = tuple(word for word in call.operands if word.text != "-")
+    change = Change.OVERWRITE if call.has("-f", "--force") else Change.CREATE
+    if call.has("-o"):
+        yield Touch(change, tuple(call.values("-o")))
+    elif files:
+        yield Touch(change, tuple(_beside(call, word) for word in files))
+    keeps = call.has("-k", "--keep") or ("zstd" in call.name and not call.has("--rm"))
+    if files and (not keeps or call.has("-r", "--recursive")):
+        yield Touch(Change.ALTER, files)
+
+
+def _beside(call: Call, file: Word) -> Word:
+    if call.has("-r", "--recursive", "-S", "--suffix", "-N", "--name", "--format"):
+        return Word.of(HOLE)
+    if "un" in call.name or call.has("-d", "--decompress", "--uncompress"):
+        name, found = _UNPACKED.subn(lambda match: ".tar" if match[1] else "", file.text)
+        return Word.of(name if found else HOLE)
+    return Word.of(file.text + next(suffix for part, suffix in _SUFFIXES.items() if part in call.name))
