@@ -13,12 +13,14 @@ _REPORT = re.compile(r"--?o([ANXGSMH]?)=?(.*)", re.DOTALL)
 
 
 def httpie(call: Call) -> Iterator[Step]:
-    """With no method named, a data field or piped input turns the request into a POST."""
+    """With no method named, a data field or any input turns the request into a POST."""
     words = [word.text for word in call.operands]
     method = words.pop(0).upper() if len(words) > 1 and words[0].isalpha() else ""
     sends = call.piped or call.stdin or not all(map(_QUERY_OR_HEADER.match, words[1:]))
     if sends or method not in {"", "GET", "HEAD", "OPTIONS"}:
         yield Note(Risk.UNKNOWN, f"{call.name} asks the server to change something")
+    elif not method and not call.surely_has("-I", "--ignore-stdin"):
+        yield Note(Risk.UNKNOWN, f"{call.name} names no method, so it posts any input that it is given")
 
 
 def s_client(call: Call) -> Iterator[Step]:
