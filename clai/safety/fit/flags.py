@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from clai.core.risk import Risk
 from clai.safety import rulebook
@@ -71,8 +70,6 @@ def flags_used(usage: Usage, known: Vocabulary) -> Iterator[str]:
         yield from flags
         if usage.program == "find" and name in _FIND_COMMANDS:
             next((each for each in words if each.text in {";", "+"}), None)
-        elif usage.flags_anywhere and usage.rule and usage.rule.flags.get(name) is Takes.TWO_VALUES:
-            list(islice(words, 2))
         elif not equals and (not flags or _may_take_value(flags[-1], usage, known)):
             following = next(words, None) if ends_in_flag else None
             # As in `python -m venv --clear`, a value can be what owns the remaining flags.

@@ -22,7 +22,7 @@ HELP_SECONDS = 1.0
 SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 _INCLUDE = re.compile(r"^\.so +(\S+)", re.MULTILINE)
-_GETOPT_STRING = re.compile(rb"\0([\w:+,?@-]{4,150})(?=\0)")
+_GETOPT_STRING = re.compile(rb"\0([\w:+*^,?@-]{4,150})(?=\0)")
 
 
 def locate(program: str, *, as_root: bool = False) -> Path | None:
@@ -137,6 +137,6 @@ def _getopt_strings(content: bytes, documented: frozenset[str]) -> list[bytes]:
         text
         for text in _GETOPT_STRING.findall(content)
         if len(letters.intersection(text)) > 0.8 * len(letters)
-        and len(text.replace(b":", b"")) - len(set(text)) < 3
+        and len(text.translate(None, b":+*")) - len(set(text) - set(b":+*")) < 3
         and b"abcdefghijklmnop" not in text
     ]

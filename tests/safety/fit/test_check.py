@@ -67,7 +67,6 @@ def prefix(tmp_path, monkeypatch):
         "git": page("-C PATH", "--no-pager"),
         "git-commit": page("-m TEXT", "-a, --all"),
         "sudo": page("-u USER", "-n"),
-        "jq": page("--arg NAME VALUE", "-r"),
         "runner": page("-m MODULE", "-q"),
     }
     for name in (*pages, "apt", "ssh", "cp"):
@@ -95,7 +94,6 @@ def problems(command, machine=DEBIAN):
         "find -L . -mtime -7 -name -z -newermt today -exec sort -r {} +",
         "git -C a commit -am -z",
         "sudo -u me sort -r",
-        "jq --arg a -z .",
         "runner script -z",
         "runner -m module --its-own",
         "cd a; echo -z",
