@@ -21,10 +21,15 @@ class Option:
     value: str = ""
     """What the help calls its value; a switch has none."""
     choices: tuple[str, ...] | None = None
+    repeats: bool = False
 
 
 OPTIONS = (
     Option("--question", "answer in words, and run nothing"),
+    Option("--check", "judge the command that follows, with no model"),
+    Option("--explain", "explain the command that follows, part by part"),
+    Option("--allow", "run commands such as 'git status *' without asking", "RULE", repeats=True),
+    Option("--deny", "never run commands such as 'git push *'", "RULE", repeats=True),
     Option("--yes", "approve anything below the danger zone"),
     Option("--print", "write only the command, and run nothing"),
     Option("--json", "write one result object; never prompts, and runs only with --yes"),
@@ -86,7 +91,9 @@ def _parser() -> Parser:
     parser = Parser(prog="clai", add_help=False, allow_abbrev=False)
     parser.add_argument("-h", dest="help", action="store_true")
     for option in OPTIONS:
-        if option.value:
+        if option.repeats:
+            parser.add_argument(option.flag, action="append", default=[])
+        elif option.value:
             parser.add_argument(option.flag, choices=option.choices, default="")
         else:
             parser.add_argument(option.flag, action="store_true")

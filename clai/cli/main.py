@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from clai import __version__
-from clai.cli import arguments, builtins, results, usage, wiring
+from clai.cli import arguments, builtins, check, results, usage, wiring
 from clai.core.errors import ClaiError, Kind
 from clai.core.messages import Usage
-from clai.flows import interactive, records, request, setup
+from clai.flows import explaining, interactive, records, request, setup
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
 from clai.ui import display
@@ -71,7 +71,8 @@ def _explained(cause: BaseException) -> ClaiError:
     return ClaiError(Kind.INTERRUPTED, "Interrupted.")
 
 
-def _route(given: arguments.Arguments, session: Session) -> Result | int:
+def _standalone(given: arguments.Arguments, session: Session) -> Callable[[], None] | None:
+    """The option that is a whole command by itself, if one was given."""
     options = given.options
     standalone: dict[str, Callable[[], None]] = {
         "help": lambda: print(usage.text()),
@@ -86,11 +87,24 @@ def _route(given: arguments.Arguments, session: Session) -> Result | int:
         if getattr(options, name):
             if (given.words or session.options.output is not Output.TEXT) and name != "help":
                 raise ClaiError(Kind.USAGE, f"--{name.replace('_', '-')} takes no request, --json or --print.")
-            action()
-            return 0
-
+            return action
     if options.verbose:
         raise ClaiError(Kind.USAGE, "--verbose goes with --show-history.")
+    return None
+
+
+def _route(given: arguments.Arguments, session: Session) -> Result | int:
+    options = given.options
+    if action := _standalone(given, session):
+        action()
+        return 0
+    if options.check:
+        check.run(session, given.text)
+        return 0
+    if options.explain:
+        if not given.text:
+            raise ClaiError(Kind.USAGE, "There is no command to explain.", "Give one: clai --explain 'tar -xzf a.tgz'")
+        return explaining.handle(session, given.text)
     is_text = given.forced or options.question or options.print
     if not is_text and (builtin := builtins.find(given.words, session)):
         return builtin() or 0

@@ -13,6 +13,8 @@ WHILE_THE_MODEL_THINKS = (
     "clai.ui.display",
     "clai.providers.replies",
     "clai.safety.judge",
+    "clai.safety.fit.check",
+    "clai.safety.permissions",
     "clai.safety.placeholders",
     "clai.runner.run",
     "clai.runner.sharing",
@@ -22,6 +24,7 @@ ONLY_IF_USED = (
     "clai.providers.hosted",
     "clai.providers.local.hub",
     "clai.providers.local.provider",
+    "clai.safety.fit.manual",
     "clai.ui.editor",
     "clai.ui.prose",
 )

@@ -7,11 +7,14 @@ from clai.flows.session import Options, Output, Session
 from clai.runner.piped import Piped
 from clai.ui.keyboard import Keyboard
 
+_RIVALS = (("print", "json"), ("print", "question", "check", "explain"))
+
 
 def session_for(arguments: Arguments) -> Session:
     given = arguments.options
-    if given.print and (given.json or given.question):
-        raise ClaiError(Kind.USAGE, "--print writes a bare command, so it cannot go with --json or --question.")
+    for rivals in _RIVALS:
+        if len(both := [f"--{name}" for name in rivals if getattr(given, name)]) > 1:
+            raise ClaiError(Kind.USAGE, f"{both[0]} cannot go with {both[1]}.")
     options = Options(
         output=Output.JSON if given.json else Output.PRINT if given.print else Output.TEXT,
         question=given.question,
@@ -19,6 +22,8 @@ def session_for(arguments: Arguments) -> Session:
         wait_for_stdin=given.stdin,
         instructions=given.append_system_prompt,
         misplaced_option=arguments.misplaced_option,
+        allow=tuple(given.allow),
+        deny=tuple(given.deny),
     )
     overrides = {
         "provider": "local" if given.local else "",

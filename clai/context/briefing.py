@@ -1,5 +1,6 @@
 """What a full-sized model is told. Text that seldom changes comes first, so that providers can cache it."""
 
+from collections.abc import Sequence
 from datetime import date
 from enum import Enum, auto
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from clai.core.machine import Machine
 from clai.core.proposal import Outcome
+from clai.core.verdict import Verdict
 from clai.store.settings import Settings
 
 
@@ -16,6 +18,7 @@ class Purpose(Enum):
     REPAIR = auto()
     QUESTION = auto()
     INTERPRETATION = auto()
+    EXPLANATION = auto()
 
     @property
     def wants_command(self) -> bool:
@@ -47,6 +50,15 @@ def failure(outcome: Outcome) -> str:
     return _text("failure").format(cmd=outcome.cmd, status=outcome.exit_code, error=error)
 
 
+def misfit(evidence: Sequence[str]) -> str:
+    return _text("misfit").format(evidence="\n\n".join(evidence))
+
+
+def to_explain(cmd: str, verdict: Verdict, excerpts: str) -> str:
+    judged = "; ".join([verdict.risk.label, *verdict.reasons, *verdict.problems])
+    return _text("to-explain").format(cmd=cmd, verdict=judged, excerpts=excerpts or "(nothing)")
+
+
 def _guidance(purpose: Purpose, settings: Settings) -> str:
     match purpose:
         case Purpose.COMMAND | Purpose.REVISION:
@@ -57,6 +69,8 @@ def _guidance(purpose: Purpose, settings: Settings) -> str:
             return settings.question_query or _text("question")
         case Purpose.INTERPRETATION:
             return _text("interpretation")
+        case Purpose.EXPLANATION:
+            return _text("explanation")
 
 
 def _machine(machine: Machine) -> str:

@@ -19,6 +19,9 @@ class Proposal:
     doubts: tuple[str, ...] = ()
     """Grounds to ask, whatever the risk appetite, that the command's own text does not show."""
     edited: bool = False
+    allowed_by: str = ""
+    """The user's allow rule that covers it, if any."""
+    denied_by: str = ""
 
     @property
     def cmd(self) -> str:

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from clai.core.errors import ClaiError
 from clai.core.proposal import Approved, Proposal
-from clai.flows import proposing
+from clai.core.risk import Risk
+from clai.flows import explaining, proposing
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
+from clai.safety import judge, permissions
 from clai.safety.policy import Consent, Decision, Policy, decide
+from clai.store import config
 from clai.ui import editor
 from clai.ui.keyboard import Keyboard
 
@@ -15,6 +19,8 @@ _KEYS = {
     "e": "edit it in place",
     "t": "hand it to my shell",
     "r": "revise it in words",
+    "x": "explain it",
+    "a": "run it, and always allow this very command",
     "?": "show this help",
     "N": "do nothing; so does any other answer",
 }
@@ -58,7 +64,24 @@ def _settle_alone(session: Session, proposal: Proposal, decision: Decision) -> C
         return None
     if output is not Output.JSON:
         session.display.proposal(proposal, unattended=session.options.yes)
-    return _refuse(session, proposal, decision.why) if refused else _approve(proposal, decision.why)
+    if not refused:
+        return _approve(proposal, decision.why)
+    refusal = _refuse(session, proposal, decision.why)
+    return _offer_handoff(session, proposal) or refusal if decision.why == proposal.verdict.refusal else refusal
+
+
+def _offer_handoff(session: Session, proposal: Proposal) -> Result | None:
+    """What clai will not run, the user may still run in their own shell."""
+    options, keyboard = session.options, session.keyboard
+    if not keyboard or options.yes or options.output is not Output.TEXT:
+        return None
+    answer = keyboard.choose("hand it to your shell?", {"t": "yes", "N": "no"})
+    return _hand_off(session, proposal) if answer == "t" else None
+
+
+def _hand_off(session: Session, proposal: Proposal) -> Result:
+    session.display.copyable(proposal.cmd)
+    return Result(Status.PROPOSED, proposal)
 
 
 def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | Proposal:
@@ -68,7 +91,8 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
     keyboard = session.keyboard
     if not keyboard:
         return _refuse(session, proposal, f"there is no terminal to ask on, and {decision.why}")
-    match keyboard.choose("execute command?", _KEYS):
+    keys = {key: meaning for key, meaning in _KEYS.items() if key != "a" or proposal.risk is not Risk.DANGER}
+    match keyboard.choose("execute command?", keys):
         case "y" if decision.consent is Consent.ASK or keyboard.confirm("danger zone command, are you sure?"):
             return _approve(proposal, "user")
         case "e" if cmd := editor.edit(keyboard, proposal.cmd).strip():
@@ -76,8 +100,13 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
         case "r":
             return _revise(keyboard, proposal)
         case "t":
-            session.display.copyable(proposal.cmd)
-            return Result(Status.PROPOSED, proposal)
+            return _hand_off(session, proposal)
+        case "x":
+            _explain(session, proposal)
+            return proposal
+        case "a" if "a" in keys:
+            _always_allow(session, proposal)
+            return _approve(proposal, "user")
     session.display.notice("Cancelled.")
     return Result(Status.REFUSED, proposal, refusal="the user declined it")
 
@@ -85,6 +114,20 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
 def _revise(keyboard: Keyboard, proposal: Proposal) -> Revision | Proposal:
     wish = keyboard.ask("what should change?")
     return Revision(wish) if wish else proposal
+
+
+def _explain(session: Session, proposal: Proposal) -> None:
+    try:
+        session.display.remark(explaining.explain(session, proposal), unattended=False)
+    except ClaiError as error:
+        session.display.error(error)
+
+
+def _always_allow(session: Session, proposal: Proposal) -> None:
+    rule = permissions.narrowest(proposal.cmd, judge.examine(proposal.cmd, session.cwd))
+    config.add("allow", rule)
+    session.reconfigure()
+    session.display.notice(f"Added to the allow setting: {rule}")
 
 
 def _approve(proposal: Proposal, by: str) -> Approved:

@@ -1,11 +1,21 @@
 """Turns a model's reply, or the user's own text, into a judged proposal."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
+from clai.context import briefing
 from clai.core.proposal import Proposal
 from clai.core.reply import Reply, Variable
+from clai.core.verdict import Verdict
 from clai.flows.session import Session
-from clai.safety import judge, placeholders
+from clai.flows.turn import Turn
+from clai.safety import judge, permissions, placeholders
+from clai.safety.fit import check
+
+
+def from_model(turn: Turn, reply: Reply) -> Proposal:
+    return from_reply(turn.session, _fitted(turn, reply), turn.model)
 
 
 def from_reply(session: Session, reply: Reply, model: str) -> Proposal:
@@ -15,12 +25,47 @@ def from_reply(session: Session, reply: Reply, model: str) -> Proposal:
         doubts.append("the model's reply was malformed, so check that the command came through whole")
     if option := session.options.misplaced_option:
         doubts.append(f"{option} was read as part of the request, because options come first")
-    return Proposal(reply, judge.judge(reply.cmd, session.cwd), model, tuple(doubts))
+    examined = judge.examine(reply.cmd, session.cwd)
+    settings, options = session.settings, session.options
+    return Proposal(
+        reply,
+        _with_fit(session, examined),
+        model,
+        tuple(doubts),
+        allowed_by=permissions.allowing((*settings.allow, *options.allow), reply.cmd, examined),
+        denied_by=permissions.denying((*settings.deny, *options.deny), reply.cmd, examined),
+    )
 
 
 def from_edit(session: Session, cmd: str) -> Proposal:
     """What the model said of another command says nothing about this one."""
     return replace(from_reply(session, Reply(cmd), model=""), edited=True)
+
+
+def verdict_on(session: Session, cmd: str) -> Verdict:
+    return _with_fit(session, judge.examine(cmd, session.cwd))
+
+
+def _with_fit(session: Session, examined: judge.Examination) -> Verdict:
+    misfits = check.misfits(examined.commands, session.machine, session.cwd)
+    return replace(examined.verdict, problems=(*examined.verdict.problems, *(misfit.problem for misfit in misfits)))
+
+
+def _fitted(turn: Turn, reply: Reply) -> Reply:
+    """If the command does not fit this machine, give the model the evidence and one more try."""
+    evidence = _evidence(turn.session, reply.cmd)
+    if not evidence:
+        return reply
+    second = turn.reconsider(briefing.misfit(evidence))
+    if second and second.cmd and len(_evidence(turn.session, second.cmd)) < len(evidence):
+        return second
+    return reply
+
+
+def _evidence(session: Session, cmd: str) -> list[str]:
+    examined = judge.examine(cmd, session.cwd)
+    misfits = check.misfits(examined.commands, session.machine, session.cwd)
+    return [*examined.verdict.problems, *(f"{misfit.problem}\n{misfit.evidence}".strip() for misfit in misfits)]
 
 
 def _completed(session: Session, reply: Reply) -> Reply:

@@ -35,8 +35,7 @@ def _follow(turn: Turn, reply: Reply) -> Result:
     session = turn.session
     failed: Result | None = None
     while reply.cmd:
-        proposal = proposing.from_reply(session, reply, turn.model)
-        proposal, choice = gate.review(session, proposal)
+        proposal, choice = gate.review(session, proposing.from_model(turn, reply))
         turn.amend(replace(proposal.reply, risk=proposal.risk))
         if isinstance(choice, gate.Revision):
             reply = turn.ask(Purpose.REVISION, choice.wish)

@@ -41,6 +41,8 @@ class Options:
     wait_for_stdin: bool = False
     instructions: str = ""
     misplaced_option: str = ""
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
 
 
 @dataclass

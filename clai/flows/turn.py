@@ -51,6 +51,16 @@ class Turn:
         self._kept.append(Message("assistant", reply.to_json()))
         return reply
 
+    def reconsider(self, objection: str) -> Reply | None:
+        """A second try at the last reply, off the record. None if the model fails, since the first may still do."""
+        sent, kept, model = list(self._sent), list(self._kept), self.model
+        try:
+            return self.ask(Purpose.REVISION, objection)
+        except ClaiError:
+            return None
+        finally:
+            self._sent, self._kept, self.model = sent, kept, model
+
     def amend(self, reply: Reply) -> None:
         """The last reply's command was completed, edited or judged riskier, and later turns should see that form."""
         self._sent[-1] = Message("assistant", reply.cmd if self.session.is_local else reply.to_json())

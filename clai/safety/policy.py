@@ -37,6 +37,8 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
     verdict = proposal.verdict
     if refusal := _refusal(proposal):
         return Decision(Consent.REFUSE, refusal)
+    if proposal.allowed_by:
+        return Decision(Consent.RUN, f"the allow rule {proposal.allowed_by}")
     if proposal.risk is Risk.DANGER:
         consent = Consent.ASK_TWICE if policy.confirm_danger else Consent.ASK
         return Decision(consent, "a danger-zone command always needs a person's approval")
@@ -49,6 +51,8 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
 
 
 def _refusal(proposal: Proposal) -> str:
+    if proposal.denied_by:
+        return f"it matches the deny rule {proposal.denied_by}"
     if missing := proposal.reply.variables:
         return f"there is no value for {', '.join(variable.name for variable in missing)}"
     if contains_mask(proposal.cmd):

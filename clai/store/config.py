@@ -3,6 +3,7 @@
 No message here repeats a line or a value, because any of them may be a key.
 """
 
+import json
 import os
 import re
 import stat
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Notice, Report
+from clai.core.events import Event, Notice, Report
 from clai.core.text import counted, well_formed
 from clai.store import files, locking, paths, values
 from clai.store.settings import MIB, Settings
@@ -59,14 +60,32 @@ def save(changes: Mapping[str, str]) -> None:
     changed = {name: _line(name, text.strip()) for name, text in changes.items()}
     path = paths.config_file()
     with locking.locked(path):
-        lines = []
-        present = set()
-        for line in _read_lines(path) or _new_lines():
-            name, _ = _split(line)
-            lines.append(changed.get(name, line))
-            present.add(name)
-        lines += [line for name, line in changed.items() if name not in present]
-        files.write_private(path, "\n".join(lines) + "\n")
+        _write(path, changed)
+
+
+def add(name: str, item: str) -> None:
+    """Add to a list in the file. What flags and the environment add to it stays out."""
+    path = paths.config_file()
+    setting = next(setting for setting in fields(Settings) if setting.name == name)
+    with locking.locked(path):
+        given = _from_file(path, _ignore).get(name)
+        items = _value(setting, given, _ignore) if given else ()
+        _write(path, {name: _line(name, json.dumps(list(dict.fromkeys([*items, item]))))})
+
+
+def _ignore(event: Event) -> None:
+    """Loading has already reported the file's faults."""
+
+
+def _write(path: Path, changed: Mapping[str, str]) -> None:
+    lines = []
+    present = set()
+    for line in _read_lines(path) or _new_lines():
+        name, _ = _split(line)
+        lines.append(changed.get(name, line))
+        present.add(name)
+    lines += [line for name, line in changed.items() if name not in present]
+    files.write_private(path, "\n".join(lines) + "\n")
 
 
 def _value(setting: Field[Any], given: _Given, report: Report) -> Any:

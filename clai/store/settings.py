@@ -64,6 +64,10 @@ class Settings:
     """What runs without asking: 0 nothing, 1 read-only commands, 2 reversible changes too."""
     confirm_dangerous_commands: bool = True
     """Ask a second time before a danger-zone command."""
+    allow: tuple[str, ...] = ()
+    """Commands that run without asking, such as `["git status *"]`."""
+    deny: tuple[str, ...] = ()
+    """Commands that never run, such as `["git push *"]`."""
     bash: str = ""
     """The Bash that runs commands; empty to find one."""
     hi_contrast: bool = False

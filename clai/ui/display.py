@@ -79,6 +79,10 @@ class Display:
             self._console.print(self._assessment(proposal))
         print(visible(proposal.cmd) if sys.stdout.isatty() else proposal.cmd)
 
+    def checked(self, proposal: Proposal) -> None:
+        """For --check, where the assessment is the result."""
+        _console(sys.stdout).print(self._assessment(proposal, indent=""))
+
     def copyable(self, cmd: str) -> None:
         exact = readable(cmd) == cmd
         self.notice("Run this in Bash:" if exact else "Hidden characters are spelled out here, so a copy will differ:")
@@ -93,14 +97,16 @@ class Display:
         else:
             self.result(markdown)
 
-    def remark(self, markdown: str) -> None:
-        """The model's words about a result, kept out of the result's own stream."""
-        prose.show(self._console, markdown)
+    def remark(self, markdown: str, *, unattended: bool = True) -> None:
+        """The model's words about a command or its result, kept out of the result's own stream."""
+        prose.show(self._console if unattended else self._terminal, markdown)
 
-    def _assessment(self, proposal: Proposal) -> Text:
+    def _assessment(self, proposal: Proposal, indent: str = "  ") -> Text:
         label, colour = _RISKS[proposal.risk]
         verdict = proposal.verdict
-        text = Text.assemble((f"  {label}", colour), (f" · {_one_line(proposal.model or 'your command')}", self._muted))
+        text = Text.assemble((indent + label, colour))
+        for note in (proposal.model, proposal.edited and "edited", proposal.allowed_by and "allowed by your rule"):
+            text.append(f" · {_one_line(note)}" if note else "", self._muted)
         reasons = verdict.reasons if verdict.risk is not Risk.NONE or verdict.effects.secrets else ()
         for reason in reasons:
             text.append(f"\n  - {_one_line(reason)}")

@@ -1,0 +1,28 @@
+"""`--explain` and `x`: the model takes a command apart, with the verdict and the local manual before it."""
+
+from clai.context import briefing
+from clai.context.briefing import Purpose
+from clai.core.proposal import Proposal
+from clai.core.reply import Reply
+from clai.flows import proposing, setup
+from clai.flows.result import Result, Status
+from clai.flows.session import Output, Session
+from clai.flows.turn import Turn
+from clai.safety import judge
+from clai.safety.fit import manual
+
+
+def handle(session: Session, cmd: str) -> Result:
+    setup.ensure(session)
+    proposal = Proposal(Reply(cmd), proposing.verdict_on(session, cmd))
+    if session.options.output is Output.TEXT:
+        session.display.proposal(proposal, unattended=True)
+    explanation = explain(session, proposal)
+    if session.options.output is Output.TEXT:
+        session.display.answer(explanation)
+    return Result(Status.ANSWERED, Proposal(Reply(cmd, explanation), proposal.verdict))
+
+
+def explain(session: Session, proposal: Proposal) -> str:
+    excerpts = manual.excerpts(judge.examine(proposal.cmd, session.cwd).commands)
+    return Turn(session).ask(Purpose.EXPLANATION, briefing.to_explain(proposal.cmd, proposal.verdict, excerpts)).info
