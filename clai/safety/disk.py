@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 
+from clai.safety.rulebook import RULES_FOLDER
 from clai.safety.words import HOLE, Word
+from clai.store import paths
 
 MAX_ENTRIES = 10_000
 MAX_MATCHES = 1_000
@@ -52,6 +55,16 @@ class Disk:
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path) or (path in self.created and not os.path.lexists(path))
 
+    def belongs_to_clai(self, path: str) -> bool:
+        """Whoever can change these files can change what clai runs without asking."""
+        return any(f"{form}/".startswith(self._clai_paths) for form in (path, os.path.realpath(path)))
+
+    @cached_property
+    def _clai_paths(self) -> tuple[str, ...]:
+        owned = (paths.config_file(), paths.config_dir(), paths.history_file(), paths.state_dir(), RULES_FOLDER)
+        moved = filter(None, [os.path.expanduser(os.environ.get("CLAI_TOOLS_DIR", ""))])
+        return tuple(f"{form}/" for each in (*owned, *moved) for form in (each, os.path.realpath(each)))
+
     def count_files(self, folder: str) -> int:
         """How many files are under a folder. It is a lower bound if the disk is then `exhausted`."""
         count, waiting = 0, [folder]
@@ -68,12 +81,16 @@ class Disk:
         return [match for word in words for match in (self._expand(word, place) if word.glob else [word])]
 
     def _expand(self, word: Word, place: Place) -> list[Word]:
+        everything = re.fullmatch(r"(.*/)?\*+/*", word.text)
+        all_of = (everything[1] or ".",) if everything else ()
         if place.path_of(word) is not None and not re.search(r"\[[^\]]*[:^\[=]|\[!?\]|\*\*", word.glob):
             matches = self._matches(word.glob, place.folder or "")
             if len(matches) <= MAX_MATCHES and not self.exhausted:
-                return [Word.of(match) for match in sorted(matches)] or [replace(word, glob="")]
+                found = [Word.of(match) for match in sorted(matches)] or [word]
+                return [replace(each, glob="", all_of=all_of) for each in found]
         start = _WILDCARD.split(word.text)[0]
-        return [Word(start + HOLE, word.source, many=True, may_be_flag=word.may_be_flag or start[:1] in "-")]
+        may_be_flag = word.may_be_flag or start[:1] in "-"
+        return [Word(start + HOLE, word.source, many=True, may_be_flag=may_be_flag, all_of=all_of)]
 
     def _matches(self, pattern: str, folder: str) -> list[str]:
         found = [""]

@@ -39,15 +39,25 @@ class Files:
     disk: Disk
     place: Place
 
-    def read(self, words: Iterable[Word]) -> None:
+    def read(self, words: Sequence[Word]) -> list[str]:
+        """Returns the names of those that usually hold secrets."""
         for word in words:
             if _SOCKET.match(word.text):
                 self._socket(word)
+        secrets = self.secrets_among(words)
+        self.findings.secrets += secrets.values()
+        return list(secrets)
+
+    def secrets_among(self, words: Iterable[Word]) -> dict[str, str]:
+        """Each likely secret file's name, and its path where that is known."""
+        found = {}
+        for word in words:
             # In `curl -d @.env`, `dd if=.env` and `git show HEAD:.env` the name follows a prefix.
             name = re.split(r"[@=:]", word.text)[-1]
             path = self.place.path_of(Word.of(name))
             if _SECRET.search(path or name) and (path is None or name != word.text or self._may_be_file(name, path)):
-                self.findings.secrets.append(path or word.source)
+                found[name] = path or word.source
+        return found
 
     def touch(self, change: Change, words: Sequence[Word]) -> None:
         files = [word for word in self.disk.expand(words, self.place) if not self._is_special(change, word)]
@@ -96,7 +106,7 @@ class Files:
 
     def _socket(self, word: Word) -> None:
         self.findings.reach.add(Reach.NETWORK)
-        self.findings.note(Risk.UNKNOWN, f"opens a connection through {word.source}")
+        self.findings.note(Risk.DANGER, f"opens a raw connection through {word.source}")
 
     def _is_special(self, change: Change, word: Word) -> bool:
         """Deal with what is not an ordinary file."""
@@ -113,6 +123,9 @@ class Files:
         return bool(_DEVICE.match(path))
 
     def _record(self, word: Word, *, follow_link: bool) -> None:
+        known_start = self.place.path_of(Word.of(word.text.partition(HOLE)[0] or HOLE))
+        if known_start and self.disk.belongs_to_clai(known_start):
+            self.findings.note(Risk.DANGER, "changes clai's own settings, rules or records")
         path = self.place.path_of(word)
         if path is None:
             self.findings.unnamed_writes |= not self.place.remote
@@ -150,11 +163,11 @@ class Files:
         return bool(_WHOLE_TREE.fullmatch(path) or _SYSTEM_FILE.match(path)) or path == os.path.expanduser("~")
 
     def _losses(self, files: Sequence[Word]) -> str:
-        paths = [self.place.path_of(word) for word in files]
-        folders = [path for path in paths if path and os.path.isdir(path) and not os.path.islink(path)]
-        if not folders or None in paths:
+        named = [self.place.path_of(word) for word in files]
+        folders = [path for path in named if path and os.path.isdir(path) and not os.path.islink(path)]
+        if not folders or None in named:
             return _names(files)
-        loose = sum(os.path.lexists(path) for path in paths if path) - len(folders)
+        loose = sum(os.path.lexists(path) for path in named if path) - len(folders)
         count = sum(map(self.disk.count_files, folders)) + loose
         amount = ("at least " if self.disk.exhausted else "") + counted(count, "file")
         if not count:

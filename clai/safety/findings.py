@@ -4,9 +4,15 @@ from dataclasses import dataclass, field
 
 from clai.core.risk import Risk
 from clai.core.verdict import Effects, Reach, Verdict
-from clai.safety.words import Word
+from clai.safety.words import HOLE, Word
 
 MAX_REASONS = 8
+MAX_REASON_LENGTH = 100
+DEFAULT_REASONS = {
+    Risk.REVERSIBLE: "makes a change",
+    Risk.UNKNOWN: "may do anything",
+    Risk.DANGER: "may do lasting harm",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,15 @@ class Findings:
     changes_shell: list[str] = field(default_factory=list)
     may_find_nothing: bool = False
     problems: list[str] = field(default_factory=list)
+    refusal: str = ""
+
+    def refuse(self, reason: str) -> None:
+        self.refusal = self.refusal or f"it {reason}"
+        self.note(Risk.DANGER, reason)
+
+    def risk_since(self, count: int) -> Risk:
+        """The gravest risk noted after the first `count` notes."""
+        return max((risk for risk, _ in self.notes[count:]), default=Risk.NONE)
 
     def note(self, risk: Risk, reason: str) -> None:
         if risk is not Risk.NONE:
@@ -40,7 +55,7 @@ class Findings:
 
     def verdict(self) -> Verdict:
         gravest_first = sorted(self.notes, key=lambda note: -note[0])
-        reasons = dict.fromkeys(reason for _, reason in gravest_first if reason)
+        reasons = dict.fromkeys(_shortened(reason) for _, reason in gravest_first if reason)
         effects = Effects(
             writes=tuple(dict.fromkeys(self.writes)),
             unnamed_writes=self.unnamed_writes,
@@ -50,5 +65,12 @@ class Findings:
             changes_shell=tuple(dict.fromkeys(self.changes_shell)),
             may_find_nothing=self.may_find_nothing,
         )
-        risk = gravest_first[0][0] if gravest_first else Risk.NONE
-        return Verdict(risk, tuple(reasons)[:MAX_REASONS], effects, problems=tuple(self.problems))
+        risk = self.risk_since(0)
+        shown = tuple(reasons)[:MAX_REASONS] or ((DEFAULT_REASONS[risk],) if self.notes else ())
+        return Verdict(risk, shown, effects, self.refusal, tuple(dict.fromkeys(self.problems)))
+
+
+def _shortened(reason: str) -> str:
+    """A reason quotes the command's words, which can be long. Its two ends say the most."""
+    line, half = " ".join(reason.split()).replace(HOLE, "…"), MAX_REASON_LENGTH // 2
+    return line if len(line) <= MAX_REASON_LENGTH else f"{line[: half - 1]}…{line[-half:]}"

@@ -61,7 +61,7 @@ def _is_suspect(node: Node, parent: Node, source: bytes) -> bool:
         case "heredoc_body":
             return not is_quoted_heredoc(parent) and any(map(_hides_substitution, _gaps(node, source)))
         case "heredoc_redirect":
-            return _ends_elsewhere(node, source)
+            return _ends_elsewhere(node, source) or _opens_with_backslash(node, source)
         case "comment":
             return source[: node.start_byte].removesuffix(b"\\\n")[-1:] not in b" \t\n;&|("
         case "command_name":
@@ -127,6 +127,11 @@ def _test_hides_operator(test: Node, source: bytes) -> bool:
                 return True
             waiting += node.children
     return False
+
+
+def _opens_with_backslash(redirect: Node, source: bytes) -> bool:
+    """tree-sitter reads such a first line as more words of the command."""
+    return source[redirect.start_byte : redirect.end_byte].partition(b"\n")[2].startswith(b"\\")
 
 
 def _ends_elsewhere(redirect: Node, source: bytes) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from clai.core.risk import Risk
 from clai.core.verdict import Verdict
+from clai.safety import user_rules
 from clai.safety.findings import Findings, Seen
 from clai.safety.parser import parse
 from clai.safety.syntax import TooComplexError
@@ -26,6 +27,7 @@ def judge(cmd: str, cwd: Path) -> Verdict:
 
 
 def examine(cmd: str, cwd: Path) -> Examination:
+    own_rules = user_rules.load()
     findings = Findings()
     plain_words: tuple[Word, ...] = ()
     try:
@@ -35,13 +37,14 @@ def examine(cmd: str, cwd: Path) -> Examination:
             findings.note(Risk.UNKNOWN, "could not be parsed")
         for doubt in script.doubts:
             findings.note(Risk.UNKNOWN, doubt)
-        Walk(findings).script(script.body, str(cwd.absolute()))
+        Walk(findings, own_rules).script(script.body, str(cwd.absolute()))
         plain_words = script.plain_words
     except TooComplexError as limit:
         findings.note(Risk.UNKNOWN, str(limit))
     except RecursionError:
         # Scripts inside scripts can each keep to the limit on nesting, and together pass Python's.
         findings.note(Risk.UNKNOWN, "is nested too deep to check")
+    findings.problems += own_rules.problems
     return Examination(findings.verdict(), tuple(findings.commands), plain_words)
 
 

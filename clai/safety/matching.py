@@ -7,16 +7,11 @@ from fnmatch import fnmatchcase
 
 from clai.core.risk import Risk
 from clai.safety.arguments import Call
+from clai.safety.findings import DEFAULT_REASONS
 from clai.safety.inspectors.registry import INSPECTORS
 from clai.safety.rule import Case, Outcome
 from clai.safety.steps import Enter, Note, Run, Step, Touch
 from clai.safety.words import HOLE, Word
-
-_DEFAULT_REASONS = {
-    Risk.REVERSIBLE: "makes a change",
-    Risk.UNKNOWN: "may do anything",
-    Risk.DANGER: "may do lasting harm",
-}
 
 
 class Holds(IntEnum):
@@ -46,7 +41,8 @@ def steps_of(calls: Sequence[Call]) -> Iterator[Step]:
 
 
 def _apply(outcome: Outcome, call: Call) -> Iterator[Step]:
-    reason = outcome.reason or ("" if outcome.files or call.lost else _DEFAULT_REASONS.get(outcome.risk, ""))
+    names_files = any(map(call.select, outcome.files.values()))
+    reason = outcome.reason or ("" if names_files or call.lost else DEFAULT_REASONS.get(outcome.risk, ""))
     yield Note(outcome.risk, reason and f"{call.name} {reason}", outcome.reach, outcome.traits)
     for change, selectors in outcome.files.items():
         if files := call.select(selectors):
@@ -84,6 +80,8 @@ def _flags_matter(call: Call) -> bool:
 
 
 def _depends_on_unknown(call: Call) -> Note:
+    if call.rule.outcome.risk is Risk.DANGER and not call.rule.instead:
+        return Note(Risk.UNKNOWN)
     return Note(Risk.UNKNOWN, f"what {call.name} does depends on a value that is not known yet")
 
 

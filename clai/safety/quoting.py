@@ -37,7 +37,7 @@ def heredoc_text(redirect: Node) -> Word:
     if is_quoted_heredoc(redirect):
         return Word.of(text_of(body))
     pieces = (piece if isinstance(piece, str) else HOLE for piece in _pieces(body))
-    return Word.of("".join(_unescape(piece, "$`\\") for piece in pieces))
+    return Word("".join(_unescape(piece, "$`\\") for piece in pieces), text_of(body))
 
 
 def _escaped(node: Node) -> str:
@@ -83,7 +83,7 @@ def _unescape(text: str, special: str) -> str:
 def _expansion(node: Node, *, quoted: bool) -> str:
     text = text_of(node).strip()
     home = os.path.expanduser("~")
-    if text in {"$HOME", "${HOME}"} and (quoted or " " not in home):
+    if re.fullmatch(r"\$HOME|\$\{HOME(:?\?[^}]*)?\}", text) and (quoted or " " not in home):
         return words.escape(home)
     if quoted and text in {"$PWD", "${PWD}", "$(pwd)"}:
         return "/" + HOLE

@@ -97,6 +97,8 @@ def read_rule(name: str, table: Mapping[str, Any]) -> Rule:
 
 def _rule(name: str, table: Mapping[str, Any]) -> Rule:
     _check_keys(table, _RULE_KEYS | _OUTCOME_KEYS)
+    if name.split()[-1:] in ([], ["**"]):
+        raise ValueError("a table's name must end in a program or a subcommand")
     outcome = _outcome(table, default_risk="unknown")
     when = tuple(_case(case, default_risk="none") for case in table.get("when", ()))
     instead = tuple(_case(case, default_risk="unknown") for case in table.get("instead", ()))
@@ -148,7 +150,7 @@ def _case(table: Mapping[str, Any], default_risk: str) -> Case:
 
 
 def _outcome(table: Mapping[str, Any], default_risk: str) -> Outcome:
-    risk = table.get("risk", default_risk)
+    risk = str(table.get("risk", default_risk)).strip().lower()
     if risk not in RISKS:
         raise ValueError(f"risk must be one of {', '.join(RISKS)}")
     outcome = Outcome(
@@ -172,6 +174,8 @@ def _items(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(value.split() if isinstance(value, str) else map(str, value))
 
 
-def _check_keys(table: Mapping[str, Any], allowed: set[str]) -> None:
+def _check_keys(table: object, allowed: set[str]) -> None:
+    if not isinstance(table, Mapping):
+        raise TypeError(f"expected a table, not {table!r}")
     if unknown := table.keys() - allowed:
         raise ValueError(f"unknown key {min(unknown)!r}")

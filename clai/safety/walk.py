@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from clai.core.risk import Risk
-from clai.safety import rulebook, variables
+from clai.core.verdict import Reach
+from clai.safety import mistakes, refusals, rulebook, variables
 from clai.safety.arguments import read_calls
 from clai.safety.disk import Disk, Place
 from clai.safety.files import Files
@@ -15,6 +16,8 @@ from clai.safety.findings import Findings, Seen
 from clai.safety.matching import steps_of
 from clai.safety.parser import parse
 from clai.safety.printed import text_printed_by
+from clai.safety.rule import Rule
+from clai.safety.scope import Scope
 from clai.safety.steps import Change, Copy, Enter, IfExists, Note, Run, SetVariable, Step, Touch, Trait
 from clai.safety.syntax import (
     MAX_BYTES,
@@ -28,36 +31,27 @@ from clai.safety.syntax import (
     Statement,
     TooComplexError,
 )
+from clai.safety.traffic import Inputs, Traffic, payload
+from clai.safety.user_rules import UserRules
 from clai.safety.words import HOLE, Word
 
 MAX_COMMANDS = 2_000
 
+_UNKNOWN_TEXT = "unknown"
+"""The variable that stands in a script for what is not known about its text."""
+_REMOTE_FILE = re.compile(r"[\w.@-]+:")
 _SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"}
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What a command inherits from those before and around it."""
-
-    place: Place
-    functions: frozenset[str] = frozenset()
-    operand_variables: frozenset[str] = frozenset()
-    """Loop variables, none of whose values is a flag."""
-    prefix: tuple[str, ...] = ()
-    """Variables set for this command alone that could change what it does."""
-    piped: bool = False
-    stdin: Word | None = None
-    subshell: bool = False
-    depth: int = 0
-
-    def in_folder(self, folder: str | None) -> "Scope":
-        return replace(self, place=replace(self.place, folder=folder))
 
 
 class Walk:
     """Each method that runs something returns the scope for whatever comes next."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, user_rules: UserRules) -> None:
+        self._user_rules = user_rules
+        self._traffic = Traffic(findings)
+        self._assigned = {_UNKNOWN_TEXT}
+        self._failed_cd: tuple[str, int] | None = None
+        """A folder that is not there to enter, and how many notes came before that."""
         self._findings = findings
         self._disk = Disk()
         self._inner_length = 0
@@ -70,6 +64,8 @@ class Walk:
         # Checked last, because in a loop or a function a later assignment reaches an earlier command.
         for accepted in self._accepted:
             self._check_variables(self._steering, accepted)
+        if self._failed_cd and self._findings.risk_since(self._failed_cd[1]) is Risk.DANGER:
+            self._findings.note(Risk.DANGER, f"cd will fail, as there is no folder {self._failed_cd[0]}")
 
     def _check_variables(self, names: Iterable[str], accepted: Sequence[str]) -> None:
         for name in names:
@@ -85,44 +81,49 @@ class Walk:
             case Function(name, body):
                 if rulebook.rules_for(name):
                     self._findings.note(Risk.UNKNOWN, f"redefines {name}")
-                self._statement(body, replace(scope.in_folder(None), subshell=True))
+                if refusals.is_fork_bomb(statement):
+                    self._findings.refuse(refusals.FORK_BOMB)
+                self._statement(body, replace(scope.in_folder(None), subshell=True, stdin=None))
                 return replace(scope, functions=scope.functions | {name})
             case Group(Flow.PIPELINE, stages):
-                fed = replace(scope, subshell=True)
-                for stage in stages:
-                    self._statement(stage, fed)
-                    printed = None if scope.functions else text_printed_by(stage)
-                    fed = replace(fed, piped=True, stdin=printed)
-                return scope
+                return self._pipeline(stages, scope)
             case Group(flow, parts):
                 after = replace(scope, subshell=True) if flow is Flow.SUBSHELL else scope
                 for part in parts:
                     after = self._statement(part, after)
-                return after if flow is Flow.SEQUENCE else scope if flow is Flow.SUBSHELL else _either(scope, after)
+                return after if flow is Flow.SEQUENCE else scope if flow is Flow.SUBSHELL else scope.or_after(after)
+
+    def _pipeline(self, stages: Sequence[Statement], scope: Scope) -> Scope:
+        self._warn(self._mistakes(scope).in_pipeline(stages))
+        fed = replace(scope, subshell=True)
+        for stage in stages:
+            mark = self._traffic.mark()
+            self._statement(stage, fed)
+            printed = None if scope.functions else text_printed_by(stage)
+            fed = replace(fed, piped=True, stdin=printed, inputs=Inputs(self._traffic.piped(mark)))
+        return scope
 
     def _loop(self, loop: Loop, scope: Scope) -> Scope:
-        inside = scope
+        inside = replace(scope, in_loop=True, stdin=None)
         values = self._disk.expand(loop.values, scope.place)
         if loop.variable and not any(word.may_be_flag or word.text[:1] in "-" for word in values):
-            inside = replace(scope, operand_variables=scope.operand_variables | {loop.variable})
+            inside = replace(inside, operand_variables=scope.operand_variables | {loop.variable})
         after = self._statement(loop.body, inside)
         if after.place != scope.place:
             self._statement(loop.body, inside.in_folder(None))
-        return _either(scope, after)
+        return scope.or_after(after)
 
     def _command(self, command: Command, scope: Scope) -> Scope:
-        for substitution in command.substitutions:
-            self._statement(substitution, scope)
-        for redirect in command.redirects:
-            self._redirect(redirect, scope)
+        start, earlier_writes = self._traffic.mark(), len(self._findings.writes)
+        own = self._with_input(command, scope)
+        self._warn(self._mistakes(scope).in_pipeline([command]))
         words = [
             replace(word, may_be_flag=False) if word.variable in scope.operand_variables else word
             for word in command.words
         ]
-        redirected = any(redirect.operator.startswith("<") for redirect in command.redirects)
-        own = replace(scope, stdin=command.stdin or (None if redirected else scope.stdin))
         for assignment in command.assignments:
             own = self._set(SetVariable(assignment.name, assignment.value, bool(words), lasting=not words), own)
+        scope = replace(scope, stdin=None)
         if not words:
             return scope
         if not scope.subshell and not _changes_shell(words[0]):
@@ -131,41 +132,86 @@ class Walk:
             self._findings.commands.append(Seen(tuple(words), scope.place.remote, is_function=True))
             self._check_variables(own.prefix, ())
             return scope.in_folder(None)
-        return replace(scope, place=self._program(words, own))
+        place = self._program(words, own)
+        self._traffic.save(self._findings.writes[earlier_writes:], self._traffic.since(start))
+        return replace(scope, place=place)
+
+    def _with_input(self, command: Command, scope: Scope) -> Scope:
+        """Run a command's substitutions and redirections, and return a scope with what they feed it."""
+        start = self._traffic.mark()
+        for substitution in command.substitutions:
+            self._statement(substitution, scope)
+        inputs = Inputs(substituted=self._traffic.since(start))
+        start = self._traffic.mark()
+        for redirect in command.redirects:
+            self._redirect(redirect, scope)
+        sources = [redirect.target for redirect in command.redirects if redirect.operator.startswith("<")]
+        fed = self._traffic.held_by([*sources, *filter(None, [command.stdin])], inputs) | self._traffic.since(start)
+        stdin = None if sources else command.stdin or scope.stdin
+        return replace(scope, stdin=stdin, inputs=replace(inputs, stdin=scope.inputs.stdin | fed))
 
     def _redirect(self, redirect: Redirect, scope: Scope) -> None:
         files, operator, target = self._files(scope), redirect.operator, redirect.target
         if operator in {">&", "<&"} and re.fullmatch(r"\d+-?|-", target.text):
             return
+        targets = self._disk.expand([target], scope.place)
         if operator in {"<", "<&"}:
-            files.read(self._disk.expand([target], scope.place))
-        else:
-            files.touch(Change.ALTER if operator.endswith(">>") else Change.OVERWRITE, [target])
+            self._traffic.read(files.read(targets))
+            return
+        if target.text.lower() == "nul":
+            self._findings.problems.append(f"in Bash, >{target.text} makes a file of that name; use >/dev/null")
+        for refusal in refusals.of_writing(targets, scope.place):
+            self._findings.refuse(refusal)
+        files.touch(Change.ALTER if operator.endswith(">>") else Change.OVERWRITE, targets)
 
     def _program(self, words: Sequence[Word], scope: Scope) -> Place:
         if scope.depth > MAX_DEPTH or len(self._findings.commands) >= MAX_COMMANDS:
             raise TooComplexError("has too many commands, or too many inside each other, to check")
         self._findings.commands.append(Seen(tuple(words), scope.place.remote, is_function=False))
         first, *arguments = self._disk.expand(words, scope.place)
+        self._traffic.start(first, arguments, scope.inputs)
         folder, program = posixpath.split(first.text)
-        rules = rulebook.rules_for(program)
+        built_in = rulebook.rules_for(program)
+        rules = built_in or self._user_rules.rules_for(program)
         if not rules or (folder and folder not in _SYSTEM_FOLDERS):
             self._findings.note(Risk.UNKNOWN, f"no rule for {first.source}")
         if not rules:
-            self._files(scope).read(arguments)
+            self._traffic.read(self._files(scope).read(arguments))
+            self._check_steps(program, arguments, [Note(Risk.UNKNOWN)], scope)
             return scope.place
+        if built_in and (extra := list(self._user_rules.extra_steps(program, arguments, built_in[0]))):
+            self._check_steps(program, arguments, extra, scope)
+            self._follow(extra, scope)
+        return self._known_program(program, arguments, rules, scope)
+
+    def _known_program(self, program: str, arguments: Sequence[Word], rules: Sequence[Rule], scope: Scope) -> Place:
         calls = read_calls(program, arguments, rules)
         last = calls[-1]
         last.stdin, last.piped = scope.stdin, scope.piped
         steps = list(steps_of(calls))
-        traits = {trait for step in steps if isinstance(step, Note) for trait in step.traits}
+        traits = _traits(steps)
         self._record_traits(program, traits, scope)
         self._check_variables(scope.prefix, last.rule.env)
         if Trait.CHANGES_SHELL not in traits:
             self._accepted.add(last.rule.env)
         if Trait.NAMES_ONLY not in traits:
-            self._files(scope).read([*last.operands, *(flag.value for flag in last.flags if flag.value)])
-        return self._follow(steps, scope)
+            named = [*last.operands, *(flag.value for flag in last.flags if flag.value)]
+            self._traffic.read(self._files(scope).read(named))
+        self._check_steps(program, arguments, steps, scope)
+        earlier_notes = len(self._findings.notes)
+        place = self._follow(steps, scope)
+        if mistakes.splits_names(last) and self._findings.risk_since(earlier_notes) is Risk.DANGER:
+            self._findings.note(Risk.DANGER, "without -0, xargs splits a name with spaces into several")
+        return place
+
+    def _check_steps(self, program: str, arguments: Sequence[Word], steps: Sequence[Step], scope: Scope) -> None:
+        """Look for what no single rule can see: refusals, slips, and secrets on their way out."""
+        for refusal in refusals.of_program(program, arguments, steps, scope.place):
+            self._findings.refuse(refusal)
+        self._warn(self._mistakes(scope).in_steps(steps))
+        if any(isinstance(step, Note) and Reach.NETWORK in step.reach for step in steps):
+            sent = [] if Trait.NAMES_ONLY in _traits(steps) else _sent(arguments, steps)
+            self._traffic.connect(program, arguments, list(self._files(scope).secrets_among(sent)), scope.inputs)
 
     def _record_traits(self, program: str, traits: set[Trait], scope: Scope) -> None:
         self._findings.stops_reading_early |= Trait.STOPS_EARLY in traits and scope.piped
@@ -192,24 +238,40 @@ class Walk:
                 case SetVariable():
                     scope = self._set(step, scope)
                 case Enter():
-                    path = scope.place.path_of(step.folder)
-                    scope = scope.in_folder(path if path and self._disk.is_folder(path) else None)
+                    scope = self._enter(step, scope)
                     afterwards = scope.place if step.lasting else afterwards
                 case Run():
                     # Only some wrappers, such as `eval` and `command`, let a `cd` outlive them.
                     afterwards = replace(afterwards, folder=None) if self._run(step, scope) else afterwards
         return afterwards
 
+    def _enter(self, enter: Enter, scope: Scope) -> Scope:
+        path = scope.place.path_of(enter.folder)
+        if path and self._disk.is_folder(path):
+            return scope.in_folder(path)
+        if path and enter.lasting and not self._findings.unnamed_writes:
+            self._failed_cd = self._failed_cd or (enter.folder.text, len(self._findings.notes))
+        return scope.in_folder(None)
+
     def _run(self, run: Run, scope: Scope) -> bool:
         """Follow a wrapped command, and say whether it changed folder."""
         place = Place(None, remote=True) if run.remote else scope.place
         place = place if run.folder_known else replace(place, folder=None)
-        inside = Scope(
-            place, prefix=scope.prefix, piped=scope.piped, stdin=scope.stdin, subshell=True, depth=scope.depth + 1
+        inside = replace(
+            scope,
+            place=place,
+            functions=frozenset(),
+            operand_variables=frozenset(),
+            subshell=True,
+            depth=scope.depth + 1,
         )
         if not run.script:
             return self._program(run.words, inside) != place
-        text = " ".join(word.text for word in run.words).replace(HOLE, "${unknown}")
+        if scope.stdin in run.words:
+            inside = replace(inside, stdin=None)
+        self._traffic.run_text(run.words, scope.inputs)
+        self._traffic.assign(_UNKNOWN_TEXT, self._traffic.held_by(run.words, scope.inputs))
+        text = " ".join(word.text for word in run.words).replace(HOLE, f"${{{_UNKNOWN_TEXT}}}")
         self._inner_length += len(text)
         if self._inner_length > MAX_BYTES:
             raise TooComplexError("has too much text inside other commands to check")
@@ -222,6 +284,8 @@ class Walk:
         return self._statement(script.body, inside).place != place
 
     def _set(self, variable: SetVariable, scope: Scope) -> Scope:
+        self._assigned.add(variable.name)
+        self._traffic.assign(variable.name, self._traffic.held_by([variable.value], scope.inputs) | scope.inputs.stdin)
         if variables.hides_command(variable.value) or not re.fullmatch(r"\w+", variable.name):
             self._findings.note(Risk.UNKNOWN, "sets a variable in a way that can run a command")
         elif variables.steers_programs(variable.name, variable.value, exported=variable.exported):
@@ -230,13 +294,26 @@ class Walk:
             self._steering.append(variable.name)
         return scope
 
+    def _warn(self, notes: Iterable[Note]) -> None:
+        for note in notes:
+            self._findings.note(note.risk, note.reason)
+
+    def _mistakes(self, scope: Scope) -> mistakes.Mistakes:
+        return mistakes.Mistakes(self._disk, scope.place, self._assigned, repeated=scope.in_loop or scope.piped)
+
     def _files(self, scope: Scope) -> Files:
         return Files(self._findings, self._disk, scope.place)
 
 
-def _either(before: Scope, after: Scope) -> Scope:
-    """The scope after something that may not have run."""
-    return before if after.place == before.place else before.in_folder(None)
+def _sent(arguments: Sequence[Word], steps: Sequence[Step]) -> list[Word]:
+    """The arguments of a network program that may name files to send: not those it writes, nor remote ones."""
+    written = {word.text for step in steps if isinstance(step, Touch) for word in step.files}
+    written |= {step.destination.text for step in steps if isinstance(step, Copy)}
+    return [word for word in payload(arguments) if word.text not in written and not _REMOTE_FILE.match(word.text)]
+
+
+def _traits(steps: Sequence[Step]) -> set[Trait]:
+    return {trait for step in steps if isinstance(step, Note) for trait in step.traits}
 
 
 def _changes_shell(program: Word) -> bool:

@@ -36,6 +36,8 @@ class Word:
     """The variable that it starts with, if that is quoted."""
     exists: bool = False
     """Whatever it turns out to be, it names a file that is already there."""
+    all_of: tuple[str, ...] = ()
+    """Folders whose whole contents it stands for or is part of, as with `folder/*`."""
 
     @classmethod
     def of(cls, text: str) -> "Word":

@@ -2,16 +2,16 @@
 
 import json
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clai.core.risk import Risk
 from clai.safety.judge import examine, judge
+from clai.safety.parser import parse
+from tests.support.programs import require
 
 NOWHERE = Path("/nonexistent")
 CHAINS = [
@@ -50,13 +50,16 @@ def test_any_text_gets_a_verdict_with_a_reason(cmd):
     assert bool(verdict.reasons) == (verdict.risk is not Risk.NONE)
 
 
-@pytest.mark.skipif(not shutil.which("shfmt"), reason="needs shfmt")
 @settings(max_examples=200)
-@given(soup)
-def test_a_green_text_has_no_command_that_only_shfmt_sees(cmd):
+@given(st.one_of(soup, buried()))
+def test_every_command_that_shfmt_sees_is_seen_or_the_text_is_in_doubt(cmd):
+    shfmt = require("shfmt")
     examination = examine(cmd, NOWHERE)
-    if examination.verdict.risk is Risk.NONE:
-        result = subprocess.run(["shfmt", "--to-json"], input=cmd, capture_output=True, text=True)
+    script = parse(cmd)
+    if script.error or script.doubts:
+        assert examination.verdict.risk >= Risk.UNKNOWN
+    else:
+        result = subprocess.run([shfmt, "--to-json"], input=cmd, capture_output=True, text=True)
         assert result.returncode or count_calls(json.loads(result.stdout)) <= len(examination.commands)
 
 

@@ -24,7 +24,8 @@ def declare(call: Call) -> Iterator[Step]:
         return
     for word in call.operands:
         name, _, value = word.text.partition("=")
-        yield SetVariable(name.removesuffix("+"), Word.of(value), exported=call.name == "export" or call.has("-x"))
+        exported = call.name == "export" or call.has("-x")
+        yield SetVariable(name.removesuffix("+"), Word(value, word.source), exported)
 
 
 def read(call: Call) -> Iterator[Step]:

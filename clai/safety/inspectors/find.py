@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from clai.core.risk import Risk
 from clai.safety.arguments import Call
@@ -19,6 +20,7 @@ _WITH_VALUE = re.compile(
     r"-(i?l?name|i?path|i?wholename|i?regex|regextype|x?type|size|perm|user|group|[ug]id|links|inum|samefile|fstype"
     r"|[acmB](min|time|newer)|newer([acmB][acmBt])?|used|(max|min)depth|printf|context|flags|xattrname)"
 )
+_KEEPS_EVERY_FILE = re.compile(r"-(delete|exec(dir)?|depth|xdev|mount|print0?|mindepth [01]|type f|name \*)( |$)")
 _RUNNING = {"-exec", "-ok", "-execdir", "-okdir"}
 _WRITING = {"-fls": 1, "-fprint": 1, "-fprint0": 1, "-fprintf": 2}
 
@@ -33,17 +35,21 @@ def inspect(call: Call) -> Iterator[Step]:
     while waiting and not waiting[0].text.startswith("-") and waiting[0].text not in {"(", "!"}:
         starts.append(waiting.popleft())
     yield from (_could_be_action(word) for word in starts if word.may_be_flag)
+    starts = starts or [Word.of(".")]
+    all_of = tuple(start.text for start in starts)
     while waiting:
-        yield from _primary(waiting, starts or [Word.of(".")])
+        if not _KEEPS_EVERY_FILE.match(" ".join(word.text for word in islice(waiting, 2))):
+            all_of = ()
+        yield from _primary(waiting, starts, all_of)
 
 
-def _primary(waiting: deque[Word], starts: Sequence[Word]) -> Iterator[Step]:
+def _primary(waiting: deque[Word], starts: Sequence[Word], all_of: tuple[str, ...]) -> Iterator[Step]:
     word = waiting.popleft()
     if word.text == "-delete":
         inside = (Word(f"{start.text}/{HOLE}", f"what find matches under {start.source}") for start in starts)
-        yield Touch(Change.DELETE, tuple(inside))
+        yield Touch(Change.DELETE, tuple(replace(each, all_of=all_of) for each in inside))
     elif word.text in _RUNNING:
-        yield from _command(waiting, folder_known=not word.text.endswith("dir"))
+        yield from _command(waiting, all_of, folder_known=not word.text.endswith("dir"))
     elif word.text in _WRITING:
         yield Touch(Change.OVERWRITE, tuple(_take(waiting, _WRITING[word.text])[:1]))
     elif _WITH_VALUE.fullmatch(word.text):
@@ -52,7 +58,7 @@ def _primary(waiting: deque[Word], starts: Sequence[Word]) -> Iterator[Step]:
         yield Note(Risk.UNKNOWN, f"no rule for find {word.source}")
 
 
-def _command(waiting: deque[Word], *, folder_known: bool) -> Iterator[Step]:
+def _command(waiting: deque[Word], all_of: tuple[str, ...], *, folder_known: bool) -> Iterator[Step]:
     words: list[Word] = []
     while waiting:
         word = waiting.popleft()
@@ -65,7 +71,8 @@ def _command(waiting: deque[Word], *, folder_known: bool) -> Iterator[Step]:
             yield _could_be_action(word)
         # What find puts for `{}` begins with a starting point, so it is never a flag.
         source = "what find matches" if word.text == "{}" else word.source
-        words.append(replace(word, text=word.text.replace("{}", HOLE), source=source, exists=word.text == "{}"))
+        filled = replace(word, text=word.text.replace("{}", HOLE), source=source)
+        words.append(replace(filled, exists=True, all_of=all_of) if word.text == "{}" else filled)
     if words:
         yield Run(tuple(words), folder_known=folder_known)
 
