@@ -1,16 +1,57 @@
-"""git checkout, which switches branch or discards edits depending on whether its operand is a file."""
+"""The git commands that discard work, and which files their pathspecs stand for."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from clai.core.risk import Risk
 from clai.safety.arguments import Call
-from clai.safety.steps import IfExists, Note, Step
+from clai.safety.steps import Change, IfExists, Note, Run, Step, Touch
+from clai.safety.words import HOLE, Word
+
+_UNNAMED = Word.of(HOLE)
+_PATTERN = re.compile(r"^:|[*?\[\\]")
+_NO_BRANCH_NAME = re.compile(r"^[.:/]|\*|/$")
 
 
 def checkout(call: Call) -> Iterator[Step]:
+    """Switches branch or discards edits, depending on whether its operand is a file."""
     discards = Note(Risk.DANGER, "git checkout discards uncommitted changes")
-    names_paths = any(word.text == "--" for word in call.words[:-1]) or len(call.operands) > 1
-    if names_paths or any("*" in word.text or word.text.startswith(":") for word in call.operands):
-        yield discards
+    texts = [word.text for word in call.words]
+    if "--" in texts[:-1]:
+        paths = list(call.words[texts.index("--") + 1 :])
+    elif call.operands and _NO_BRANCH_NAME.search(call.operands[0].text):
+        paths = call.operands
+    elif len(call.operands) > 1:
+        # The first is a commit or one more path. Either way, more than the rest changes.
+        paths = call.operands[1:]
     else:
+        yield Note(Risk.REVERSIBLE, "git checkout switches branch")
         yield from (IfExists(word, discards) for word in call.operands)
+        return
+    yield discards
+    yield _touch(paths, and_more=len(paths) < len(call.operands) or call.has("--ours", "--theirs"))
+
+
+def restore(call: Call) -> Iterator[Step]:
+    yield _touch(call.operands, and_more=call.has("-S", "--staged", "--pathspec-from-file"))
+
+
+def clean(call: Call) -> Iterator[Step]:
+    yield _touch(call.operands or [Word.of(".")], and_more=False)
+
+
+def rm(call: Call) -> Iterator[Step]:
+    yield _touch(call.operands, and_more=True)
+
+
+def foreach(call: Call) -> Iterator[Step]:
+    """One word is shell text, and several are a command."""
+    if call.operands:
+        yield Run(tuple(call.operands), script=len(call.operands) == 1, folder_known=False)
+
+
+def _touch(pathspecs: Sequence[Word], *, and_more: bool) -> Touch:
+    """Git picks among the files under each path, so they are not counted as deleted. `and_more` covers the index."""
+    named = [word for word in pathspecs if not _PATTERN.search(word.text)]
+    complete = named and len(named) == len(pathspecs) and not and_more
+    return Touch(Change.ALTER, tuple(named) if complete else (*named, _UNNAMED))
