@@ -27,9 +27,9 @@ def code_of(program: str, arguments: Sequence[Word]) -> Word | None:
             next(words, None)
         elif word.text in {"--help", "--version"} or (is_shell and word.text == "-n"):
             return None
-        elif not is_shell and re.match(r"-[cme].|--eval=", word.text):
-            return word
-        elif not word.text.startswith("-") and (program, word.text) not in {("deno", "run"), ("bun", "run")}:
+        elif (program, word.text) in {("deno", "run"), ("bun", "run")}:
+            continue
+        elif not word.text.startswith("-") or (not is_shell and re.match(r"-[cme].|--eval=", word.text)):
             return word
     return STDIN
 

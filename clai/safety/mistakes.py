@@ -42,9 +42,10 @@ class Mistakes:
         for command in commands:
             if command.words and command.words[0].text not in {"echo", "printf"}:
                 inputs += command.words[1:]
+        read = set(map(self.place.path_of, inputs)) if redirects else set()
         for redirect in redirects:
             path = self.place.path_of(redirect.target) if redirect.operator in {">", ">|", "&>"} else None
-            if path and os.path.isfile(path) and path in map(self.place.path_of, inputs):
+            if path and path in read and os.path.isfile(path):
                 yield Note(Risk.DANGER, f"empties {redirect.target.text} before it is read")
 
     def _in_paths_to_delete(self, files: Sequence[Word]) -> Iterator[Note]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from clai.core.risk import Risk
 from clai.safety import interpreters, refusals
-from clai.safety.findings import Findings
+from clai.safety.findings import MAX_REASONS, Findings
 from clai.safety.quoting import PIPE_PATH
 from clai.safety.words import Word
 
@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 _SUBSTITUTION = re.compile(r"\$\((?!\()|`|[<>]\(")
 _SECRET_NAME = re.compile(
     r"(?i)(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY|_(KEY|PASS|PWD|PAT)|^PASS)"
-    r"(?![A-Z])(?!\w*_(FILE|PATH|DIR|ID|NAME|URL)$)"
+    r"(?![A-Z])(?!\w{0,40}_(FILE|PATH|DIR|ID|NAME|URL)$)"
 )
 # Flags whose value signs the user in or picks files, as opposed to being the data that is sent.
 _SIGN_IN_FLAG = re.compile(
@@ -70,7 +70,9 @@ class Traffic:
 
     def since(self, mark: int) -> Load:
         """What the commands since a mark may have printed."""
-        return frozenset(self._printed[mark:])
+        load = set(self._printed[mark:])
+        # A few are enough to warn of, and the rest would be copied down every stage of a pipeline.
+        return frozenset(load - {Data(Kind.SECRET, name) for name in _secrets(frozenset(load))[MAX_REASONS:]})
 
     def held_by(self, words: Iterable[Word], inputs: Inputs) -> Load:
         load: set[Data] = set()
