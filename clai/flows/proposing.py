@@ -65,7 +65,7 @@ def _fitted(turn: Turn, reply: Reply) -> Reply:
 def _evidence(session: Session, cmd: str) -> list[str]:
     examined = judge.examine(cmd, session.cwd)
     misfits = check.misfits(examined.commands, session.machine, session.cwd)
-    return [*examined.verdict.problems, *(f"{misfit.problem}\n{misfit.evidence}".strip() for misfit in misfits)]
+    return [*examined.faults, *(f"{misfit.problem}\n{misfit.evidence}".strip() for misfit in misfits)]
 
 
 def _completed(session: Session, reply: Reply) -> Reply:

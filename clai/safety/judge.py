@@ -20,6 +20,8 @@ class Examination:
     """Every simple command that was seen, each wrapper before the command that it runs."""
     plain_words: tuple[Word, ...]
     """The words of the text if it is one plain simple command, and otherwise none."""
+    faults: tuple[str, ...]
+    """The verdict's problems that are the command's own, and so might be repaired."""
 
 
 def judge(cmd: str, cwd: Path) -> Verdict:
@@ -44,8 +46,9 @@ def examine(cmd: str, cwd: Path) -> Examination:
     except RecursionError:
         # Scripts inside scripts can each keep to the limit on nesting, and together pass Python's.
         findings.note(Risk.UNKNOWN, "is nested too deep to check")
+    faults = tuple(findings.problems)
     findings.problems += own_rules.problems
-    return Examination(findings.verdict(), tuple(findings.commands), plain_words)
+    return Examination(findings.verdict(), tuple(findings.commands), plain_words, faults)
 
 
 def warm_up() -> None:
