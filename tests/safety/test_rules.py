@@ -54,6 +54,18 @@ def test_every_table_is_well_formed_and_found(file):
             assert rule in rulebook.rules_for(program), name
 
 
+def test_a_case_does_not_hide_that_an_inherited_flag_takes_a_value():
+    rules = [(read_rule(name, table), table) for _, name, table in TABLES]
+    parents = [rule for rule, _ in rules if rule.inherit]
+    hidden = []
+    for parent, (child, table) in product(parents, rules):
+        if all(set(above) & set(below) for above, below in zip(parent.path, child.path, strict=False)):
+            declared = read_rule("tool", {"flags": table.get("flags", "")}).flags
+            implied = (child.flags.keys() - declared.keys()) & parent.flags.keys()
+            hidden += [(child.path, flag) for flag in implied if child.flags[flag] is not parent.flags[flag]]
+    assert hidden == []
+
+
 def test_no_command_has_two_rules():
     paths = Counter(path for _, name, table in TABLES for path in product(*read_rule(name, table).path))
     assert [" ".join(path) for path, count in paths.items() if count > 1] == []

@@ -71,6 +71,18 @@ def sqlcmd(call: Call) -> Iterator[Step]:
     yield from _judge(call, texts, sql_tokens.SQL_SERVER, _other_command)
 
 
+def bigquery(call: Call) -> Iterator[Step]:
+    query = " ".join(word.text for word in call.operands)
+    texts = [Word.of(query)] if call.operands else _input(call)
+    if any(quotes in word.text for word in texts for quotes in ("'''", '"""')):
+        yield Note(Risk.UNKNOWN, "the SQL could not be read")
+    yield from _judge(call, texts, sql_tokens.BIGQUERY, _other_command)
+
+
+def d1(call: Call) -> Iterator[Step]:
+    yield from _judge(call, call.values("--command") or [Word.of(HOLE)], sql_tokens.SQLITE, _other_command)
+
+
 def _input(call: Call) -> list[Word]:
     return [call.stdin or Word.of(HOLE)]
 

@@ -38,6 +38,7 @@ SQLITE = Dialect(
 )
 DUCKDB = Dialect(r"--[^\r\n]*|^\#[^\n]*", _DOLLAR_QUOTED, command=r"^\.[^\n]*", terminator=_GO_LINE)
 CLICKHOUSE = Dialect(r"(?:--|//|\#[ !])[^\n]*", f"{_BACKTICKED}|{_DOLLAR_QUOTED}", command=r"\\.")
+BIGQUERY = Dialect(r"(?:--|\#)[^\r\n]*", _BACKTICKED)
 CASSANDRA = Dialect(r"(?:--|//)[^\r\n]*", _DOLLAR_QUOTED)
 SQL_SERVER = Dialect(quoted=_BRACKETED, command=r"^[ \t]*+(?::|!!)[^\n]*", stray="[$", needs_semicolons=False)
 
