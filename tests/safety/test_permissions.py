@@ -14,7 +14,7 @@ from clai.safety.judge import examine
         ("echo $(bash -c 'git push')", True),
         ("echo main | xargs git push origin", True),
         ("c=git; $c push", True),
-        ("python3 -c \"run('git push')\"", True),
+        ("python3 -c \"import tool; tool.run('git push')\"", True),
         ("git stash push", False),
         ("git pushover", False),
         ("echo git push", False),
