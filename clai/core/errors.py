@@ -12,6 +12,7 @@ class Kind(StrEnum):
     AUTH = "auth"
     QUOTA = "quota"
     NETWORK = "network"
+    UNAVAILABLE = "unavailable"
     PROVIDER = "provider"
     TRUNCATED = "truncated"
     REPLY = "reply"

@@ -1,8 +1,17 @@
 """A conversation with a model, in no provider's wire format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Literal
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    """Matches `[A-Za-z_][A-Za-z0-9_-]{0,63}`, which every provider accepts."""
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema for an object."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,10 @@ class Message:
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str = ""
+    is_error: bool = False
+    """For a tool's result."""
+    original: object = field(default=None, compare=False)
+    """The provider's own form of a reply, with its reasoning, to send back within a tool loop. Never stored."""
 
 
 class Form(Enum):
@@ -40,6 +53,9 @@ class Prompt:
     history: tuple[Message, ...] = ()
     """Earlier whole turns, which go between the two. The oldest may be dropped to make room."""
     form: Form = Form.REPLY
+    tools: tuple[ToolSpec, ...] = ()
+    situation: str = ""
+    """The end of the system text, such as the date and the directory, which changes too often to cache."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +65,15 @@ class Usage:
     output_tokens: int = 0
     """Includes reasoning."""
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    """Also among the input tokens."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
 

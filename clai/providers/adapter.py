@@ -1,13 +1,14 @@
 """What a wire format has to supply. An adapter only translates: it sends nothing and judges nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
 import httpx
 
-from clai.core.messages import Prompt, Usage
+from clai.core.events import Report
+from clai.core.messages import Prompt, ToolCall, Usage
 from clai.core.risk import Risk
 from clai.providers.documents import Document
 
@@ -32,6 +33,9 @@ class Answer:
     usage: Usage
     reason: str = ""
     """The provider's own words for the ending."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    original: object = None
+    """Becomes `Message.original`."""
 
 
 class Adapter(Protocol):
@@ -42,11 +46,22 @@ class Adapter(Protocol):
     def headers(self, key: str) -> dict[str, str]:
         """The headers that this format needs. The key is empty for a server that wants none."""
 
-    def write(self, prompt: Prompt) -> Document:
+    @property
+    def concessions(self) -> Mapping[str, str]:
+        """What `write` can drop or rename, in the order to try, each with a pattern for the complaint that asks it to."""
+
+    def write(self, prompt: Prompt, conceded: Set[str]) -> Document:
         """The body of a request for a streamed answer."""
 
-    def read(self, documents: Iterable[Document]) -> Answer:
-        """Join the events of a stream, or the one body of a server that does not stream."""
+    def read(self, documents: Iterable[Document], report: Report) -> Answer:
+        """Join the events of a stream, or the one body of a server that does not stream, and report its `Words`."""
+
+    @property
+    def models_url(self) -> httpx.URL | None:
+        """Where the provider lists its models, if it does."""
+
+    def read_models(self, page: Document) -> tuple[list[str], httpx.URL | None]:
+        """The names on one page of that list, and the next page."""
 
 
 def _record(**properties: Document) -> Document:

@@ -34,10 +34,16 @@ class AnyCase:
 
 @dataclass(frozen=True)
 class Settings:
+    profile: str = ""
+    """The profile to use, whose settings are written `profile.NAME.KEY=value`."""
+    fallback: tuple[str, ...] = ()
+    """Profiles that take over, in order, when the provider is down; `local` is the built-in model."""
     provider: Annotated[str, AnyCase()] = ""
-    """`local` for the built-in model; empty to choose the adapter by `api`."""
+    """`local`, `openai`, `responses`, `azure`, `compatible`, `ollama`, `anthropic` or `gemini`; empty to go by `api`."""
     key: str = field(default="", repr=False)
     """The provider's credential."""
+    key_command: str = ""
+    """A command that prints the credential, such as a password manager's."""
     api: str = "https://api.openai.com/v1/chat/completions"
     """The provider's endpoint."""
     model: str = "gpt-4.1"
@@ -54,6 +60,10 @@ class Settings:
     """Seconds to wait for a connection to the provider."""
     idle_timeout: Annotated[float, Limits(0.001, cap=86400)] = 120.0
     """Seconds to wait for the next part of an answer."""
+    retries: Annotated[int, Limits(0, cap=10)] = 2
+    """How often to try again after a passing fault."""
+    ca_bundle: str = ""
+    """A file of certificate authorities to trust besides the system's."""
 
     local_model: str = ""
     """A GGUF file or Hugging Face repository to use as the built-in model."""
