@@ -12,7 +12,7 @@ demo: $(VENV)/.runtime ## List this folder by size, through the built-in model
 	$(BIN)/clai --local --risk-appetite 1 list files by size
 
 test: $(VENV)/.dev ## Run the tests
-	$(BIN)/pytest --numprocesses 3
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: $(VENV)/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -49,6 +49,8 @@ def _run(line: list[str]) -> int:
     try:
         given = arguments.parse(line)
         with closing(wiring.session_for(given)) as session:
+            if session.debug:
+                print(f"Writing a debug log to {session.debug.path}", file=sys.stderr)
             ending = _route(given, session)
     except BrokenPipeError:
         raise
@@ -56,6 +58,8 @@ def _run(line: list[str]) -> int:
         ending = Result(Status.ERROR, error=_explained(cause))
     if not isinstance(ending, Result):
         return ending
+    if session and session.debug and ending.error:
+        session.debug.write("error", {"kind": ending.error.kind, "message": ending.error.message})
     if "--json" in arguments.split(line)[0]:
         print(results.to_json(ending, session.usage if session else Usage()))
     elif ending.error and ending.error.kind is not Kind.INTERRUPTED:

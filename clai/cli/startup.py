@@ -11,6 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 WHILE_THE_MODEL_THINKS = (
     "clai.ui.display",
+    "clai.providers.preview",
     "clai.providers.replies",
     "clai.safety.judge",
     "clai.safety.fit.check",

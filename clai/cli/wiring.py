@@ -5,6 +5,7 @@ from clai.cli.arguments import Arguments
 from clai.core.errors import ClaiError, Kind
 from clai.flows.session import Options, Output, Session
 from clai.runner.piped import Piped
+from clai.store import debug_log
 from clai.ui.keyboard import Keyboard
 
 _RIVALS = (("print", "json"), ("print", "question", "check", "explain"))
@@ -26,6 +27,7 @@ def session_for(arguments: Arguments) -> Session:
         deny=tuple(given.deny),
     )
     overrides = {
+        "profile": given.profile,
         "provider": "local" if given.local else "",
         "local_model" if given.local else "model": given.model,
         "risk_appetite": given.risk_appetite,
@@ -36,4 +38,5 @@ def session_for(arguments: Arguments) -> Session:
         keyboard=None if given.json else Keyboard.open(),
         piped=Piped.from_stdin(),
         while_thinking=startup.warm_up,
+        debug=debug_log.DebugLog() if given.debug else None,
     )

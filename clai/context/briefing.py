@@ -29,16 +29,19 @@ class Purpose(Enum):
         return self in {Purpose.COMMAND, Purpose.REVISION, Purpose.QUESTION}
 
 
-def system_text(purpose: Purpose, settings: Settings, machine: Machine, cwd: Path, instructions: str) -> str:
+def system_text(purpose: Purpose, settings: Settings, machine: Machine, instructions: str) -> str:
     sections = [
         _text("role"),
         _machine(machine),
         _text("reply" if purpose.wants_command else "prose"),
         _guidance(purpose, settings),
         instructions,
-        f"Today is {date.today()}." + (f" The working directory is {cwd}" if settings.expose_current_dir else ""),
     ]
     return "\n\n".join(section for section in sections if section)
+
+
+def situation(settings: Settings, cwd: Path) -> str:
+    return f"Today is {date.today()}." + (f" The working directory is {cwd}" if settings.expose_current_dir else "")
 
 
 def with_input(request: str, piped: str) -> str:

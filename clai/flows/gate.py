@@ -39,6 +39,7 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
     """Show a proposal and settle what becomes of it. An edit makes a new proposal, which is judged afresh."""
     while True:
         decision = decide(proposal, _policy(session))
+        session.trace("verdict", cmd=proposal.cmd, risk=proposal.risk.label, consent=decision.consent.name)
         choice = _settle_alone(session, proposal, decision) or _ask(session, proposal, decision)
         if not isinstance(choice, Proposal):
             return proposal, choice

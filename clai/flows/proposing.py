@@ -8,6 +8,7 @@ from clai.context import briefing
 from clai.core.proposal import Proposal
 from clai.core.reply import Reply, Variable
 from clai.core.verdict import Verdict
+from clai.flows import second_opinion
 from clai.flows.session import Session
 from clai.flows.turn import Turn
 from clai.safety import judge, permissions, placeholders
@@ -15,7 +16,8 @@ from clai.safety.fit import check
 
 
 def from_model(turn: Turn, reply: Reply) -> Proposal:
-    return from_reply(turn.session, _fitted(turn, reply), turn.model)
+    proposal = from_reply(turn.session, _fitted(turn, reply), turn.model)
+    return second_opinion.audit(turn.session, turn.request, proposal)
 
 
 def from_reply(session: Session, reply: Reply, model: str) -> Proposal:

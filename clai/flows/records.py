@@ -3,7 +3,7 @@
 import re
 
 from clai.flows.session import Output, Session
-from clai.store import config, history
+from clai.store import audit, config, debug_log, history
 from clai.ui import transcript
 
 _CLEAR_HISTORY = re.compile(
@@ -20,7 +20,8 @@ def asks_to_clear_history(request: str) -> bool:
 
 def forget(session: Session) -> str:
     """Clear the history, and say what else still holds requests."""
-    others = [f"{path} also holds requests. Delete that file to remove them." for path in history.clear()]
+    holders = (*history.clear(), *audit.holders(), *debug_log.holders())
+    others = [f"{path} also holds requests or commands. Delete that file to remove them." for path in holders]
     message = "\n".join(["History cleared.", *others])
     if session.options.output is not Output.JSON:
         session.display.result(message)

@@ -5,29 +5,37 @@ from dataclasses import replace
 from clai.context import briefing
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
-from clai.core.proposal import Approved, Outcome, Proposal
+from clai.core.proposal import Outcome, Proposal
 from clai.core.reply import Reply
-from clai.flows import gate, proposing, records, setup
+from clai.flows import gate, proposing, records, running, second_opinion, setup
 from clai.flows.result import Result, Status
+from clai.flows.second_opinion import Intent
 from clai.flows.session import Output, Session
 from clai.flows.turn import Turn
-from clai.runner import run, sharing
+from clai.runner import sharing
 
 _READER_LEFT = 141
 """128 + SIGPIPE."""
 
 
 def handle(session: Session, request: str) -> Result:
-    if records.asks_to_clear_history(request) and not session.options.question:
+    intent = _intent(session, request)
+    if intent is Intent.CLEAR_HISTORY:
         if session.options.output is Output.PRINT:
             raise ClaiError(Kind.REPLY, "Clearing the history takes no command.", "Use `clai --clear-history`.")
         return Result(Status.ANSWERED, answer=records.forget(session))
-    setup.ensure(session)
     turn = Turn(session)
     try:
-        return _follow(turn, turn.ask(Purpose.QUESTION if session.options.question else Purpose.COMMAND, request))
+        return _follow(turn, turn.ask(Purpose.QUESTION if intent is Intent.QUESTION else Purpose.COMMAND, request))
     finally:
         turn.save()
+
+
+def _intent(session: Session, request: str) -> Intent:
+    if records.asks_to_clear_history(request) and not session.options.question:
+        return Intent.CLEAR_HISTORY
+    setup.ensure(session)
+    return Intent.QUESTION if session.options.question else second_opinion.route(session, request)
 
 
 def _follow(turn: Turn, reply: Reply) -> Result:
@@ -42,7 +50,7 @@ def _follow(turn: Turn, reply: Reply) -> Result:
         elif isinstance(choice, Result):
             return failed if failed and choice.status is Status.REFUSED else choice
         else:
-            outcome = _run(session, choice)
+            outcome = running.run_approved(session, choice)
             result = Result(Status.RAN, proposal, outcome, answer=_interpret(turn, outcome))
             if not _wants_repair(session, proposal, outcome):
                 return result
@@ -58,19 +66,6 @@ def _answer(session: Session, reply: Reply) -> Result:
     if session.options.output is Output.TEXT:
         session.display.answer(reply.info)
     return Result(Status.ANSWERED, answer=reply.info)
-
-
-def _run(session: Session, approved: Approved) -> Outcome:
-    echo = session.options.output is Output.TEXT
-    try:
-        outcome = run.run(approved, session.bash, cwd=session.cwd, piped=session.piped, echo=echo)
-    except KeyboardInterrupt:
-        if session.keyboard:
-            session.keyboard.say("")  # End the line that holds the terminal's ^C.
-        raise
-    if outcome.exit_code == 0 and (builtins := approved.verdict.effects.changes_shell):
-        session.display.notice(f"`{builtins[0]}` cannot change the shell that started clai. Run it there yourself.")
-    return outcome
 
 
 def _interpret(turn: Turn, outcome: Outcome) -> str:

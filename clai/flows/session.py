@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 from clai.context import machine
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Event, Thinking
+from clai.core.events import Event, Thinking, Trace
 from clai.core.machine import Machine
 from clai.core.messages import Usage
+from clai.core.redaction import redact
+from clai.core.text import well_formed
 from clai.providers import hosted
 from clai.providers.local import provider as local
 from clai.providers.protocol import Provider
 from clai.runner import bash
 from clai.runner.piped import Piped
-from clai.store import config
+from clai.store import config, debug_log
 from clai.store.settings import Settings
 from clai.ui import display
 from clai.ui.keyboard import Keyboard
+
+_DOWN = {Kind.NETWORK, Kind.UNAVAILABLE, Kind.QUOTA}
 
 
 class Output(Enum):
@@ -55,6 +59,8 @@ class Session:
     piped: Piped | None = None
     while_thinking: Callable[[], None] = lambda: None
     usage: Usage = field(default_factory=Usage)
+    debug: debug_log.DebugLog | None = None
+    _tried: set[str] = field(default_factory=set)
 
     @cached_property
     def settings(self) -> Settings:
@@ -88,7 +94,35 @@ class Session:
         except FileNotFoundError:
             raise ClaiError(Kind.SHELL, "The working directory no longer exists.", "Change to one that does.") from None
 
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        provider = None if self.is_local else vars(self).get("provider")
+        return (*self.settings.secrets, *([provider.key.value] if provider else []))
+
+    def mask(self, text: str) -> str:
+        return redact(well_formed(text), known=self.secrets)
+
+    def trace(self, what: str, **details: object) -> None:
+        if self.debug:
+            self.debug.write(what, details, known=self.secrets)
+
+    def fall_back(self, error: ClaiError) -> bool:
+        """If the provider is down, let the next profile take over. What was meant to stay local does."""
+        untried = [name for name in self.settings.fallback if name not in {*self._tried, self.settings.profile}]
+        if error.kind not in _DOWN or self.is_local or not untried:
+            return False
+        self._tried |= {self.settings.profile, untried[0]}
+        successor = config.load_fallback(untried[0], self.overrides, lambda event: None)
+        self.display.notice(f"{error.message}\nFalling back to the profile {untried[0]}.")
+        self.close()
+        vars(self).pop("provider", None)
+        self.settings = replace(successor, fallback=self.settings.fallback)
+        return True
+
     def report(self, event: Event) -> None:
+        if isinstance(event, Trace):
+            self.trace(event.what, **event.details)
+            return
         self.display.report(event)
         if isinstance(event, Thinking):
             self.while_thinking()
@@ -96,6 +130,7 @@ class Session:
     def reconfigure(self) -> None:
         """Take up settings that have just been changed."""
         self.close()
+        self._tried.clear()
         for part in ("settings", "provider"):
             vars(self).pop(part, None)
 

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from clai.context import briefing, small
 from clai.context.briefing import Purpose
-from clai.core.errors import ClaiError, Kind
+from clai.core.errors import ClaiError
 from clai.core.events import Notice
 from clai.core.messages import Form, Message, Prompt
 from clai.core.proposal import Outcome
-from clai.core.redaction import redact
 from clai.core.reply import Reply
-from clai.core.text import size_of, well_formed
+from clai.core.text import size_of
+from clai.flows import asking
 from clai.flows.session import Session
 from clai.providers import replies
 from clai.store import history
@@ -27,8 +27,13 @@ class Turn:
         self.session = session
         self.model = ""
         """The model that spoke last."""
-        self._sent: list[Message] = []
-        self._kept: list[Message] = []
+        self._sent: list[Message | Reply] = []
+        self._kept: list[Message | Reply] = []
+
+    @property
+    def request(self) -> str:
+        """All that the user has said in this turn."""
+        return "\n".join(said.content for said in self._kept if isinstance(said, Message) and said.role == "user")
 
     def ask(self, purpose: Purpose, text: str) -> Reply:
         """Say something to the model. Only words that the user typed belong in history."""
@@ -36,70 +41,57 @@ class Turn:
         self._sent.append(message)
         if purpose.is_users_words:
             self._kept.append(message)
-        session = self.session
-        prompt = self._small_prompt(purpose) if session.is_local else self._prompt(purpose)
-        try:
-            completion = session.provider.complete(prompt, session.report)
-        finally:
-            session.display.settle()
-        session.usage += completion.usage
+        prompt, completion = asking.complete(self.session, lambda: self._prompt(purpose))
         self.model = completion.model
         reply = replies.parse(completion.message.content, prompt.form)
-        if not reply.cmd and not reply.info:
-            raise ClaiError(Kind.REPLY, "The model gave neither a command nor an answer.", "Try other words.")
-        self._sent.append(Message("assistant", reply.cmd or reply.info if session.is_local else reply.to_json()))
-        self._kept.append(Message("assistant", reply.to_json()))
+        self._sent.append(reply)
+        self._kept.append(reply)
         return reply
 
     def reconsider(self, objection: str) -> Reply | None:
         """A second try at the last reply, off the record. None if the model fails, since the first may still do."""
-        sent, kept, model = list(self._sent), list(self._kept), self.model
+        sent, kept = list(self._sent), list(self._kept)
         try:
             return self.ask(Purpose.REVISION, objection)
         except ClaiError:
             return None
         finally:
-            self._sent, self._kept, self.model = sent, kept, model
+            self._sent, self._kept = sent, kept
 
     def amend(self, reply: Reply) -> None:
         """The last reply's command was completed, edited or judged riskier, and later turns should see that form."""
-        self._sent[-1] = Message("assistant", reply.cmd if self.session.is_local else reply.to_json())
-        self._kept[-1] = Message("assistant", reply.to_json())
+        self._sent[-1] = self._kept[-1] = reply
 
     def keep(self, shared: Outcome) -> None:
         self._kept.append(Message("assistant", shared.to_json()))
 
     def save(self) -> None:
         """Store the turn if the model answered."""
-        if len(self._kept) < 2:
-            return
-        settings = self.session.settings
-        history.append(self._kept, settings.max_history_turns, self.session.report, known=settings.secrets)
+        if len(self._kept) > 1:
+            session, turn = self.session, list(map(_as_message, self._kept))
+            history.append(turn, session.settings.max_history_turns, session.report, known=session.secrets)
 
     def _prompt(self, purpose: Purpose) -> Prompt:
         session, settings = self.session, self.session.settings
-        system = briefing.system_text(purpose, settings, session.machine, session.cwd, session.options.instructions)
-        request, *rest = self._sent
+        if session.is_local:
+            return self._small_prompt(purpose)
+        request, *rest = map(_as_message, self._sent)
         messages = [replace(request, content=briefing.with_input(request.content, self._piped_text)), *rest]
         return Prompt(
-            self._mask(system),
-            tuple(map(self._masked, messages)),
-            history.load(settings.max_history_turns, session.report, known=settings.secrets),
+            session.mask(briefing.system_text(purpose, settings, session.machine, session.options.instructions)),
+            tuple(replace(message, content=session.mask(message.content)) for message in messages),
+            history.load(settings.max_history_turns, session.report, known=session.secrets),
             Form.REPLY if purpose.wants_command else Form.PROSE,
+            situation=session.mask(briefing.situation(settings, session.cwd)),
         )
 
     def _small_prompt(self, purpose: Purpose) -> Prompt:
         session, piped, instructions = self.session, self._piped_text, self.session.options.instructions
+        turn = [Message("assistant", said.cmd or said.info) if isinstance(said, Reply) else said for said in self._sent]
         if not purpose.wants_command:
-            return small.prose_prompt(self._sent, session.machine, piped=piped, instructions=instructions)
+            return small.prose_prompt(turn, session.machine, piped=piped, instructions=instructions)
         cwd = str(session.cwd) if session.settings.expose_current_dir else ""
-        return small.command_prompt(self._sent, session.machine, cwd=cwd, piped=piped, instructions=instructions)
-
-    def _mask(self, text: str) -> str:
-        return redact(well_formed(text), known=self.session.settings.secrets)
-
-    def _masked(self, message: Message) -> Message:
-        return replace(message, content=self._mask(message.content))
+        return small.command_prompt(turn, session.machine, cwd=cwd, piped=piped, instructions=instructions)
 
     @cached_property
     def _piped_text(self) -> str:
@@ -118,3 +110,7 @@ class Turn:
             part = "" if sample.complete else "the first "
             session.report(Notice(f"Showing the model {part}{size_of(sample.size)} of piped input."))
         return sample.text
+
+
+def _as_message(said: Message | Reply) -> Message:
+    return Message("assistant", said.to_json()) if isinstance(said, Reply) else said

@@ -1,4 +1,6 @@
-"""The spinner and the progress bar. At most one shows at a time, and only on a terminal."""
+"""The spinner, the progress bar and an answer that is still arriving. One shows at a time, on a terminal."""
+
+from collections.abc import Callable
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -9,6 +11,7 @@ from rich.text import Text
 
 from clai.core.events import Progress
 from clai.core.text import size_of, visible
+from clai.ui import prose
 
 
 class Activity:
@@ -19,6 +22,10 @@ class Activity:
     def wait(self, label: str) -> None:
         frames = "dots" if self._console.encoding.startswith("utf") else "line"
         self._show(Spinner(frames, Text(label, "dim"), style="dim"))
+
+    def stream(self, markdown: Callable[[], str]) -> None:
+        """Show an answer as it grows. It is taken down like the spinner, so only a whole answer stays on screen."""
+        self._show(prose.Growing(markdown))
 
     def advance(self, progress: Progress) -> None:
         if progress.done >= progress.total:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Callable
 from typing import TextIO
 
 from rich.console import Console
@@ -46,8 +47,11 @@ class Display:
             case Notice(text):
                 self.notice(text)
 
+    def stream(self, markdown: Callable[[], str]) -> None:
+        self._activity.stream(markdown)
+
     def settle(self) -> None:
-        """Take down any spinner or progress bar."""
+        """Take down any spinner, progress bar or unfinished answer."""
         self._activity.stop()
 
     def notice(self, text: str) -> None:

@@ -1,12 +1,12 @@
 """A model's Markdown on the terminal, with nothing hidden and nothing obeyed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Markdown, MarkdownElement
-from rich.segment import Segment, Segments
+from rich.segment import Segment, SegmentLines, Segments
 from rich.text import Text
 
 from clai.core.text import readable
@@ -33,6 +33,17 @@ class _Prose(Markdown):
     def __init__(self, markdown: str) -> None:
         super().__init__("", hyperlinks=False)
         self.parsed = _PARSER.parse(readable(markdown))
+
+
+class Growing:
+    """The end of an unfinished answer: as much as fits on the screen, so that it can be redrawn."""
+
+    def __init__(self, markdown: Callable[[], str]) -> None:
+        self._markdown = markdown
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        lines = list(Segment.split_lines(_unpadded(console, self._markdown())))
+        yield SegmentLines(lines[-max(console.height - 2, 1) :], new_lines=True)
 
 
 def show(console: Console, markdown: str) -> None:

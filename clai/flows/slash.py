@@ -1,0 +1,56 @@
+"""The interactive loop's own commands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from clai.core.errors import ClaiError
+from clai.flows.session import Session
+from clai.store import config
+
+
+@dataclass(frozen=True)
+class Slash:
+    usage: str
+    help: str
+    run: Callable[[Session, str], object]
+    """Takes the session and the rest of the line."""
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0]
+
+
+def _help(session: Session, _: str) -> None:
+    rows = [(command.usage, command.help) for command in COMMANDS]
+    rows += [("exit", "leave; so does Ctrl-D")]
+    session.display.result("\n".join(f"  {usage:<22} {meaning}" for usage, meaning in rows))
+
+
+def _model(session: Session, name: str) -> None:
+    before = dict(session.overrides)
+    if name in config.profiles():
+        kept = {key: value for key, value in before.items() if key not in {"provider", "model", "local_model"}}
+        session.overrides = kept | {"profile": name}
+    elif name:
+        session.overrides["local_model" if session.is_local else "model"] = name
+    if name:
+        session.reconfigure()
+    try:
+        settings = session.settings
+    except ClaiError:
+        session.overrides = before
+        raise
+    model = settings.local_model or "the built-in model" if session.is_local else settings.model
+    session.display.result(f"Using {model}. Profiles: {', '.join(config.profiles())}.")
+
+
+COMMANDS = (
+    Slash("/help", "show this list", _help),
+    Slash("/model [NAME]", "show the model, or switch to another model or profile", _model),
+)
+
+
+def find(line: str) -> Slash | None:
+    """A line such as `/etc/hosts is what?` is a request."""
+    first = line.split(maxsplit=1)[0]
+    return next((command for command in COMMANDS if command.name == first), None)
