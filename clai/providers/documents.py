@@ -7,7 +7,7 @@ import json
 from typing import Any, TypeVar
 
 Document = dict[str, Any]
-T = TypeVar("T", str, int, Document)
+T = TypeVar("T", str, int, Document, list[Any])
 
 END_OF_STREAM: Document = {"done": True}
 """Stands for `data: [DONE]`, the one event that is not JSON."""
@@ -31,3 +31,8 @@ def field(kind: type[T], document: Document, *path: str | int) -> T:
     except (LookupError, TypeError):
         return kind()
     return value if isinstance(value, kind) else kind()
+
+
+def objects(document: Document, *path: str | int) -> list[Document]:
+    """The objects in the array at `path`."""
+    return [member for member in field(list, document, *path) if isinstance(member, dict)]

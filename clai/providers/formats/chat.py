@@ -1,0 +1,190 @@
+"""The Chat Completions format, as OpenAI, Azure and the servers that imitate them speak it."""
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
+
+import httpx
+
+from clai.core.events import Report
+from clai.core.messages import Message, Prompt, ToolCall, Usage
+from clai.providers.adapter import REPLY_SCHEMA, Answer, Ending
+from clai.providers.documents import END_OF_STREAM, Document, field, objects
+from clai.providers.formats import model_rules
+from clai.providers.formats.base import Format, declaration, present, tool_call
+from clai.providers.formats.conversation import Original, result_text, system_text, turns
+from clai.providers.formats.transcript import Transcript
+from clai.providers.formats.vendors import Vendor
+
+_RESPONSE_FORMAT = r"response_format|json_schema|json_object|json mode"
+_ENDINGS = {
+    "length": Ending.OUT_OF_TOKENS,
+    "model_length": Ending.OUT_OF_TOKENS,
+    "content_filter": Ending.WITHHELD,
+    "sensitive": Ending.WITHHELD,
+    "error": Ending.FAILED,
+    "network_error": Ending.FAILED,
+    "abort": Ending.FAILED,
+    "insufficient_system_resource": Ending.FAILED,
+}
+
+
+class ChatCompletions(Format):
+    @property
+    def concessions(self) -> Mapping[str, str]:
+        return {
+            **model_rules.CONCESSIONS,
+            "limit_name": r"(?s)\A(?!.*(too large|less than|context)).*max_(completion_)?tokens",
+            "effort_with_tools": r"tools.{0,80}reasoning",
+            "effort": r"(?s)\A(?!.*tools).*(reasoning|thinking)(?!_content)",
+            "format_kind": _RESPONSE_FORMAT,
+            "format": _RESPONSE_FORMAT,
+            "stream_options": r"stream_options|include_usage",
+            "stream": r"\bstream(ing)?\b",
+            "store": r"\bstore\b",
+        }
+
+    @property
+    def models_url(self) -> httpx.URL | None:
+        # Azure lists models, but is asked for deployments.
+        return None if self._vendor is Vendor.AZURE else self._beside("/chat/completions", "/models")
+
+    @property
+    def _at_openai(self) -> bool:
+        return self._vendor in (Vendor.OPENAI, Vendor.AZURE)
+
+    def write(self, prompt: Prompt, conceded: Set[str]) -> Document:
+        messages = turns(prompt, self._author, needs_original=self._family is model_rules.DEEPSEEK)
+        streams = "stream" not in conceded
+        return present(
+            model=self._settings.model,
+            messages=[self._system(prompt), *map(_message, messages)],
+            tools=[{"type": "function", "function": declaration(tool)} for tool in prompt.tools],
+            response_format=self._reply_format(prompt, conceded),
+            stream=streams,
+            stream_options={"include_usage": True} if streams and "stream_options" not in conceded else None,
+            store=False if self._vendor is Vendor.OPENAI and "store" not in conceded else None,
+            **self._sampling(prompt, conceded),
+        )
+
+    def read(self, documents: Iterable[Document], report: Report) -> Answer:
+        transcript, parts = Transcript(report), []
+        finish, whole, usage = "", False, Usage()
+        for document in documents:
+            if failure := field(str, document, "x_groq", "error") or field(
+                str, document, "choices", 0, "error", "message"
+            ):
+                return Answer("", Ending.FAILED, usage, failure)
+            choice = field(dict, document, "choices", 0)
+            part = field(dict, choice, "delta") or field(dict, choice, "message")
+            parts.append(part)
+            transcript.add(field(str, part, "content") or _joined(objects(part, "content"), "text"))
+            finish = field(str, choice, "finish_reason") or finish
+            whole = whole or document is END_OF_STREAM or ("message" in choice and "delta" not in choice)
+            if counts := field(dict, document, "usage") or field(dict, document, "x_groq", "usage"):
+                usage = _usage(counts)
+        if refusal := _joined(parts, "refusal"):
+            return Answer("", Ending.WITHHELD, usage, refusal)
+        ending = _ENDINGS.get(finish, Ending.FINISHED) if finish or whole else Ending.BROKEN_OFF
+        calls, signatures = _calls(parts)
+        reasoning = present(reasoning_details=[entry for part in parts for entry in objects(part, "reasoning_details")])
+        if any(isinstance(part.get("reasoning_content"), str) for part in parts):
+            reasoning["reasoning_content"] = _joined(parts, "reasoning_content")
+        original = Original(self._author, (reasoning, signatures)) if calls else None
+        return Answer(transcript.text, ending, usage, finish, calls, original)
+
+    def _system(self, prompt: Prompt) -> Document:
+        """One message only, because some chat templates refuse more."""
+        if self._vendor is Vendor.OPENROUTER and self._settings.model.startswith("anthropic/") and prompt.system:
+            stable = {"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}
+            changing = [{"type": "text", "text": prompt.situation}] if prompt.situation else []
+            return {"role": "system", "content": [stable, *changing]}
+        return {"role": "system", "content": system_text(prompt)}
+
+    def _sampling(self, prompt: Prompt, conceded: Set[str]) -> Document:
+        settings, family = self._settings, self._family
+        # OpenAI's newer models call tools over this format only while they do not reason.
+        direct = family.openai and self._vendor is not Vendor.OPENROUTER
+        if prompt.tools and ((direct and "none" in (family.efforts or ())) or "effort_with_tools" in conceded):
+            settings = replace(settings, reasoning="none")
+        elif direct and settings.reasoning == "max":
+            settings = replace(settings, reasoning="xhigh")
+        sampling = model_rules.sampling(family, settings, conceded)
+
+        # Some compatible servers silently ignore the newer name, and OpenAI's newer models reject the older.
+        newer_name = (self._at_openai or family.openai) != ("limit_name" in conceded)
+        limit = "max_completion_tokens" if newer_name else "max_tokens"
+        return {limit: sampling.limit, "temperature": sampling.temperature, **self._effort(sampling.effort)}
+
+    def _effort(self, effort: str) -> Document:
+        if self._vendor is Vendor.OPENROUTER:
+            return {"reasoning": present(effort=effort)}
+        if effort == "none" and (self._vendor is Vendor.GLM or self._family is model_rules.DEEPSEEK):
+            return {"thinking": {"type": "disabled"}}
+        return {"reasoning_effort": effort}
+
+    def _reply_format(self, prompt: Prompt, conceded: Set[str]) -> Document | None:
+        # Beside tools, Groq refuses a format, and local servers obey it and so never call one.
+        if not self._wants_schema(prompt) or "format" in conceded or (prompt.tools and not self._at_openai):
+            return None
+        if self._at_openai != ("format_kind" in conceded):
+            return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": REPLY_SCHEMA}}
+        return {"type": "json_object"}
+
+
+def _message(message: Message) -> Document:
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": result_text(message)}
+    if not message.tool_calls:
+        return {"role": message.role, "content": message.content}
+    reasoning, signatures = message.original if isinstance(message.original, tuple) else ({}, {})
+    calls = [
+        present(
+            id=call.id,
+            type="function",
+            function={"name": call.name, "arguments": call.arguments},
+            extra_content=signatures.get(call.id),
+        )
+        for call in message.tool_calls
+    ]
+    return {"role": "assistant", "content": message.content, "tool_calls": calls, **reasoning}
+
+
+def _calls(parts: list[Document]) -> tuple[tuple[ToolCall, ...], dict[str, Document]]:
+    """The calls, and by id the `extra_content` in which Gemini signs them."""
+    groups: list[list[Document]] = []
+    latest: dict[int, list[Document]] = {}
+    for part in parts:
+        for position, fragment in enumerate(objects(part, "tool_calls")):
+            index = field(int, fragment, "index") if "index" in fragment else position
+            # Some servers number every call 0, so a new id also begins a new call.
+            is_new = index not in latest or (
+                field(str, fragment, "function", "name")
+                and fragment.get("id") not in (None, "", latest[index][0].get("id"))
+            )
+            if is_new:
+                latest[index] = []
+                groups.append(latest[index])
+            latest[index].append(fragment)
+    calls = tuple(map(_call, groups))
+    return calls, {call.id: field(dict, group[0], "extra_content") for call, group in zip(calls, groups, strict=True)}
+
+
+def _call(fragments: list[Document]) -> ToolCall:
+    functions = [field(dict, fragment, "function") for fragment in fragments]
+    name = next(filter(None, (field(str, function, "name") for function in functions)), "")
+    arguments = field(dict, functions[0], "arguments") or _joined(functions, "arguments")
+    return tool_call(field(str, fragments[0], "id"), name, arguments)
+
+
+def _joined(parts: list[Document], name: str) -> str:
+    return "".join(field(str, part, name) for part in parts)
+
+
+def _usage(counts: Document) -> Usage:
+    details = field(dict, counts, "prompt_tokens_details")
+    return Usage(
+        input_tokens=field(int, counts, "prompt_tokens"),
+        output_tokens=field(int, counts, "completion_tokens"),
+        cached_tokens=field(int, details, "cached_tokens") or field(int, counts, "prompt_cache_hit_tokens"),
+        cache_write_tokens=field(int, details, "cache_write_tokens"),
+    )

@@ -1,0 +1,109 @@
+"""What each family of models accepts, whichever format carries the request.
+
+Names go stale, so this only makes the first request a good guess. Concessions mend the rest.
+"""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+
+from clai.store.settings import Settings
+
+REASONING_ROOM = 8000
+"""Added to `tokens` for a model that reasons, because hidden reasoning spends the same budget."""
+
+THINKING_BUDGETS = {"none": 0, "low": 1024, "medium": 4096, "high": REASONING_ROOM}
+"""Efforts in tokens, for the older models that take nothing else."""
+
+CONCESSIONS = {
+    "temperature": r"temperature",
+    "room": r"max_?\w*tokens.{0,60}(too large|less than|at most|>|range)",
+}
+
+_LADDER = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_USUAL = ("low", "medium", "high")
+_DEEP = (*_USUAL, "xhigh", "max")
+
+
+@dataclass(frozen=True)
+class Family:
+    names: str
+    """A pattern for the start of a model's name."""
+    efforts: tuple[str, ...] | None = None
+    """Lowest first. Empty if it takes none, and None if that is unknown."""
+    reasons_unasked: bool = True
+    takes_temperature: bool = True
+    openai: bool = False
+    """It wants `max_completion_tokens`, and takes a temperature only while it does not reason."""
+    budgeted: bool = False
+    """Its effort is one of `THINKING_BUDGETS`."""
+
+
+DEEPSEEK = Family(r"deepseek-(flash|pro|v[4-9])", ("none", "low", "high", "max"))
+_FAMILIES = (
+    Family(r"gpt-oss", _USUAL),
+    Family(r"gpt-[34]|chatgpt", (), reasons_unasked=False),
+    Family(r"o\d|gpt-5[.\d]*-codex", _USUAL, openai=True),
+    Family(r"gpt-5(-|$)", ("minimal", *_USUAL), openai=True),
+    Family(r"gpt-5\.1", ("none", *_USUAL), reasons_unasked=False, openai=True),
+    Family(r"gpt-5\.[24]", ("none", *_USUAL, "xhigh"), reasons_unasked=False, openai=True),
+    Family(r"gpt-6[.\d]*-astra|gpt-6\.\d+-sol|gpt-[7-9]", _DEEP, openai=True),
+    Family(r"gpt-[56]", ("none", *_DEEP), openai=True),
+    Family(
+        r"claude-(3|\w+-4([-.][015])?(-\d{8}|$))",
+        ("none", *_USUAL),
+        reasons_unasked=False,
+        takes_temperature=False,
+        budgeted=True,
+    ),
+    Family(r"claude-\w+-4", ("none", *_DEEP), reasons_unasked=False, takes_temperature=False),
+    Family(r"claude-(haiku-5|sonnet-5(-\d{8}|$))", ("none", *_DEEP), takes_temperature=False),
+    Family(r"claude", _DEEP, takes_temperature=False),
+    Family(r"gemini-(1|2\.0)", (), reasons_unasked=False),
+    Family(r"gemini-2\.5-flash", ("none", *_USUAL), budgeted=True),
+    Family(r"gemini-2\.5", _USUAL, budgeted=True),
+    Family(r"gemini-3(\.[1-6])?-flash", ("minimal", *_USUAL), takes_temperature=False),
+    Family(r"gemini", _USUAL, takes_temperature=False),
+    Family(r"glm-(5\.[3-9]|[6-9])", ("low", "high", "max")),
+    DEEPSEEK,
+    Family(r"glm|qwen3(?!.*(coder|instruct))|qwq|magistral|minimax|.*(-r1|think|reason)"),
+    Family(r"", reasons_unasked=False),
+)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    effort: str
+    """Empty to say nothing about it."""
+    reasons: bool
+    limit: int
+    temperature: float | None
+
+
+def family_of(model: str) -> Family:
+    """Routers and fine-tuning put a prefix before the name."""
+    name = model.lower().rpartition("/")[2].removeprefix("ft:")
+    return next(family for family in _FAMILIES if re.match(family.names, name))
+
+
+def sampling(family: Family, settings: Settings, conceded: Set[str]) -> Sampling:
+    """The user's settings, brought within what the model accepts."""
+    effort = "" if "effort" in conceded else _nearest(settings.reasoning, family.efforts)
+    # Under an unknown name, such as an Azure deployment's, a refused temperature gives a reasoning model away.
+    reasons = effort != "none" if effort else family.reasons_unasked or "temperature" in conceded
+    limit = settings.tokens + (REASONING_ROOM if reasons and "room" not in conceded else 0)
+    takes_temperature = family.takes_temperature and not (family.openai and reasons) and "temperature" not in conceded
+    return Sampling(effort, reasons, limit, settings.temp if takes_temperature else None)
+
+
+def _nearest(wanted: str, efforts: tuple[str, ...] | None) -> str:
+    """With nothing wanted, the lowest, because a shell command should come quickly."""
+    if efforts is None:
+        return wanted
+    if not efforts:
+        return ""
+    if not wanted:
+        return efforts[0]
+    if wanted not in _LADDER:
+        return wanted
+    return next((effort for effort in efforts if _LADDER.index(effort) >= _LADDER.index(wanted)), efforts[-1])
