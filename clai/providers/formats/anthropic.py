@@ -1,0 +1,181 @@
+"""Anthropic's Messages format, which GLM, DeepSeek and llama.cpp also speak."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from itertools import groupby
+
+import httpx
+
+from clai.core.events import Report
+from clai.core.messages import Message, Prompt, Usage
+from clai.providers.adapter import REPLY_SCHEMA, Answer, Ending
+from clai.providers.documents import Document, decode, field, objects
+from clai.providers.formats import model_rules
+from clai.providers.formats.base import Format, declaration, present, tool_call
+from clai.providers.formats.conversation import Original, result_text, turns
+from clai.providers.formats.model_rules import THINKING_BUDGETS, Sampling
+from clai.providers.formats.transcript import Transcript
+from clai.providers.formats.vendors import Vendor
+
+_VERSION = "2023-06-01"
+"""The one that every imitator knows."""
+
+_ENDINGS = {
+    "max_tokens": Ending.OUT_OF_TOKENS,
+    "model_context_window_exceeded": Ending.OUT_OF_TOKENS,
+    "refusal": Ending.WITHHELD,
+    "schema_enforcement_failed": Ending.FAILED,
+    "pause_turn": Ending.FAILED,
+}
+
+
+class Messages(Format):
+    def headers(self, key: str) -> dict[str, str]:
+        return {"anthropic-version": _VERSION, **present(**{"x-api-key": key})}
+
+    @property
+    def concessions(self) -> Mapping[str, str]:
+        return {
+            **model_rules.CONCESSIONS,
+            "cache": r"cache_control",
+            "format": r"output_config(?!\.effort)|output.format|json_schema|structured output",
+            "effort": r"(?s)\A(?!.*messages\.\d).*(effort|thinking|output_config)",
+        }
+
+    @property
+    def models_url(self) -> httpx.URL | None:
+        # The others either have no list, or keep it behind another kind of authorisation.
+        return None if self._vendor in (Vendor.GLM, Vendor.DEEPSEEK) else self._beside("/messages", "/models")
+
+    def read_models(self, page: Document) -> tuple[list[str], httpx.URL | None]:
+        names, _ = super().read_models(page)
+        url, last = self.models_url, field(str, page, "last_id")
+        return names, url.copy_set_param("after_id", last) if url and last and page.get("has_more") else None
+
+    @property
+    def _is_claude(self) -> bool:
+        named = "claude" in self._settings.model.lower() and self._vendor not in (Vendor.GLM, Vendor.DEEPSEEK)
+        return named or self._vendor is Vendor.ANTHROPIC
+
+    def write(self, prompt: Prompt, conceded: Set[str]) -> Document:
+        sampling = model_rules.sampling(self._family, self._settings, conceded)
+        structured = self._is_claude and self._wants_schema(prompt) and "format" not in conceded
+        messages = turns(prompt, self._author, needs_original=sampling.reasons)
+        return present(
+            model=self._settings.model,
+            system=_system(prompt, marked=self._is_claude and "cache" not in conceded),
+            messages=[
+                {"role": "assistant" if is_assistant else "user", "content": [b for m in run for b in _blocks(m)]}
+                for is_assistant, run in groupby(messages, lambda message: message.role == "assistant")
+            ],
+            tools=[declaration(tool, "input_schema") for tool in prompt.tools],
+            max_tokens=sampling.limit,
+            temperature=None if self._is_claude else sampling.temperature,
+            thinking=self._thinking(sampling),
+            output_config=present(
+                effort=sampling.effort if sampling.reasons and not self._family.budgeted else None,
+                format={"type": "json_schema", "schema": REPLY_SCHEMA} if structured else None,
+            ),
+            stream=True,
+        )
+
+    def read(self, documents: Iterable[Document], report: Report) -> Answer:
+        transcript = Transcript(report)
+        blocks: dict[int, Document] = {}
+        deltas: dict[int, list[Document]] = defaultdict(list)
+        counts: Document = {}
+        stop: Document = {}
+        for event in documents:
+            index = field(int, event, "index")
+            # Counts are running totals, and GLM's first are zero.
+            usage = field(dict, event, "usage") or field(dict, event, "message", "usage")
+            counts |= {name: count for name, count in usage.items() if count}
+            match field(str, event, "type"):
+                case "content_block_start":
+                    blocks[index] = field(dict, event, "content_block")
+                    transcript.add(field(str, blocks[index], "text"))
+                case "content_block_delta":
+                    deltas[index].append(field(dict, event, "delta"))
+                    transcript.add(field(str, event, "delta", "text"))
+                case "message_delta":
+                    stop |= present(**field(dict, event, "delta"))
+                case "message_stop":
+                    content = [_assembled(block, deltas[index]) for index, block in blocks.items()]
+                    return self._answer(content, stop, counts, transcript)
+                case "message" | "" if "content" in event:
+                    content = objects(event, "content")
+                    transcript.add("".join(field(str, block, "text") for block in content))
+                    return self._answer(content, event, counts, transcript)
+        return Answer(transcript.text, Ending.BROKEN_OFF, _usage(counts))
+
+    def _thinking(self, sampling: Sampling) -> Document | None:
+        if sampling.effort == "none":
+            return {"type": "disabled"} if self._family.reasons_unasked else None
+        if self._family.budgeted:
+            budget = THINKING_BUDGETS.get(sampling.effort, 0)
+            return {"type": "enabled", "budget_tokens": budget} if 0 < budget < sampling.limit else None
+        return (
+            {"type": "adaptive"} if sampling.effort and self._is_claude and not self._family.reasons_unasked else None
+        )
+
+    def _answer(self, content: list[Document], stop: Document, counts: Document, transcript: Transcript) -> Answer:
+        calls = tuple(
+            tool_call(field(str, block, "id"), field(str, block, "name"), block.get("input"))
+            for block in content
+            if block.get("type") == "tool_use"
+        )
+        reason = field(str, stop, "stop_reason")
+        words = field(str, stop, "stop_details", "explanation") or reason
+        original = Original(self._author, _replayable(content)) if calls else None
+        return Answer(transcript.text, _ENDINGS.get(reason, Ending.FINISHED), _usage(counts), words, calls, original)
+
+
+def _system(prompt: Prompt, marked: bool) -> list[Document]:
+    marker = {"type": "ephemeral"} if marked else None
+    blocks = (
+        present(type="text", text=prompt.system, cache_control=marker),
+        present(type="text", text=prompt.situation),
+    )
+    return [block for block in blocks if "text" in block]
+
+
+def _blocks(message: Message) -> list[Document]:
+    if isinstance(message.original, list):
+        return message.original
+    if message.role == "tool":
+        # DeepSeek ignores the flag, so the text says it too.
+        result = present(tool_use_id=message.tool_call_id, content=result_text(message), is_error=message.is_error)
+        return [{"type": "tool_result", **result}]
+    calls = [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in message.tool_calls
+    ]
+    return _replayable([{"type": "text", "text": message.content}, *calls])
+
+
+def _assembled(block: Document, deltas: list[Document]) -> Document:
+    whole = dict(block)
+    for piece, name in (
+        ("text", "text"),
+        ("thinking", "thinking"),
+        ("signature", "signature"),
+        ("partial_json", "input"),
+    ):
+        if joined := "".join(field(str, delta, piece) for delta in deltas):
+            whole[name] = field(str, block, name) + joined
+    return whole
+
+
+def _replayable(content: list[Document]) -> list[Document]:
+    """A model may write blank text or malformed arguments, but may not be sent them."""
+    return [
+        {**block, "input": decode(block["input"]) or {}} if isinstance(block.get("input"), str) else block
+        for block in content
+        if block.get("type") != "text" or field(str, block, "text").strip()
+    ]
+
+
+def _usage(counts: Document) -> Usage:
+    read, written = field(int, counts, "cache_read_input_tokens"), field(int, counts, "cache_creation_input_tokens")
+    return Usage(
+        field(int, counts, "input_tokens") + read + written, field(int, counts, "output_tokens"), read, written
+    )
