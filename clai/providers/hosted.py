@@ -9,8 +9,8 @@ from clai.core.messages import Completion, Message, Prompt
 from clai.core.redaction import redact
 from clai.core.text import well_formed
 from clai.providers.adapter import Adapter, Answer, Ending
-from clai.providers.chat import ChatCompletions
 from clai.providers.failures import TRY_LATER
+from clai.providers.formats.choose import adapter_for
 from clai.providers.transport import Transport, parse_url
 from clai.store.settings import Settings
 
@@ -21,15 +21,15 @@ class HostedProvider:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._key = _sendable(settings.key)
-        self._adapter: Adapter = ChatCompletions(parse_url(settings.api), settings)
+        self._adapter: Adapter = adapter_for(parse_url(settings.api), settings)
         self._transport = Transport(
             self._adapter.url, self._adapter.headers(self._key), settings.connect_timeout, settings.idle_timeout
         )
 
     def complete(self, prompt: Prompt, report: Report) -> Completion:
         try:
-            with closing(self._transport.post(self._adapter.write(prompt), report)) as documents:
-                answer = self._adapter.read(documents)
+            with closing(self._transport.post(self._adapter.write(prompt, frozenset()), report)) as documents:
+                answer = self._adapter.read(documents, report)
             self._require_whole(answer)
         except ClaiError as error:
             raise ClaiError(error.kind, self._fit_to_show(error.message), error.hint) from None
