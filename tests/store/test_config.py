@@ -1,11 +1,12 @@
 import stat
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import fields, replace
 
 import pytest
 
 from clai.core.errors import ClaiError
 from clai.store import config, paths, values
+from clai.store.config_file import NEW_FILE
 from clai.store.settings import Settings
 
 
@@ -71,12 +72,7 @@ def test_caps_and_keywords():
     assert load(skills_max_active="99", provider="Local") == (Settings(skills_max_active=8, provider="local"), "")
 
 
-def test_a_list_is_a_json_array_and_a_broken_one_is_an_error(monkeypatch):
-    @dataclass
-    class WithList:
-        deny: tuple[str, ...] = ()
-
-    monkeypatch.setattr(config, "Settings", WithList)
+def test_a_list_is_a_json_array_and_a_broken_one_is_an_error():
     assert load(deny='["rm *", "#"]')[0].deny == ("rm *", "#")
     with pytest.raises(ClaiError, match="JSON array"):
         load(deny="rm *")
@@ -138,7 +134,24 @@ def test_a_new_file_is_private_and_laid_out_like_clais():
     path = paths.config_file()
     assert path.read_text().startswith("key=k\n\nhi_contrast=false\n")
     assert [stat.S_IMODE(each.stat().st_mode) for each in (path, path.parent)] == [0o600, 0o700]
-    assert load() == (Settings(key="k"), "")
+    settings, notices = load()
+    assert (settings, notices) == (replace(NEW_FILE, key="k"), "")
+    assert settings.json_mode
+    assert settings.api.endswith("/responses")
+
+
+def test_an_existing_file_keeps_clais_defaults(file):
+    file.write_text("key=a\n")
+    config.save({"key": "b"})
+    assert load() == (Settings(key="b", model="gpt-4.1", json_mode=False), "")
+
+
+@pytest.mark.parametrize("name", ["risk_apetite", "risk-appetite", "risk_appetiet", "profile.a.risk_appettite"])
+def test_a_misspelt_name_gets_a_notice(file, name):
+    file.write_text(f"{name}=2\n")
+    settings, notices = load()
+    assert settings == Settings()
+    assert "Did you mean risk_appetite?" in notices
 
 
 @pytest.mark.parametrize("text", ["a\nrisk_appetite=2", "a\rb", "a\0", "\udcff"])
@@ -151,7 +164,7 @@ def test_a_value_that_is_not_one_line_is_refused(file, text):
 @pytest.mark.parametrize("text", ["#a#b", "take #2", '"quoted"', "it's #1"])
 def test_a_saved_value_reads_back_the_same(text):
     config.save({"bash": text, "exec_query": text})
-    assert load() == (Settings(bash=text, exec_query=text), "")
+    assert load() == (replace(NEW_FILE, bash=text, exec_query=text), "")
 
 
 def test_concurrent_saves_lose_no_change(file):

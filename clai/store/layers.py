@@ -1,0 +1,93 @@
+"""Stacks the places that settings come from, so that a key never reaches a provider that it was not given for."""
+
+import re
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.events import Notice, Report
+from clai.store.config_file import Given
+from clai.store.settings import Settings
+
+Layer = dict[str, Given]
+
+LOCAL = "local"
+CREDENTIALS = ("key", "key_command")
+PROVIDER_SETTINGS = (*CREDENTIALS, "provider", "api", "model", "reasoning")
+
+_PROFILE_LINE = re.compile(r"profile\.(.+)\.([\w-]+)")
+_ORIGIN = re.compile(r"(?:\w+://)?[^/?#]*")
+
+
+def merged(file: Layer, environment: Layer, flags: Layer, report: Report) -> Layer:
+    """A key belongs to the provider that is chosen where the key is given, or else beneath it."""
+    choice = file | environment | flags
+    chosen = _with_profile(file, choice)
+    final = chosen | environment | flags
+    if _text(final, "provider").lower() != LOCAL:
+        without_flags = file | profiles(file).get(profile_name(file | environment), {}) | environment
+        if _destination(without_flags) != _destination(final):
+            environment = _without_credentials(environment, report)
+        if _destination(chosen) != _destination(final) and not _has_credential(environment):
+            chosen = _without_credentials(chosen, report)
+    return _over(_over(chosen, environment), flags) | {"profile": Given(profile_name(choice), "")}
+
+
+def profiles(file: Layer) -> dict[str, Layer]:
+    """One that names its own provider starts afresh: its empty values cancel what the plain lines say of theirs."""
+    found: dict[str, Layer] = {}
+    for line_name, given in file.items():
+        profile, name = split_name(line_name)
+        if profile:
+            found.setdefault(profile, {})[name] = given
+    found[LOCAL] = {"provider": Given(LOCAL, "the local profile")} | found.pop(LOCAL, {})
+    afresh = dict.fromkeys(PROVIDER_SETTINGS, Given("", ""))
+    return {name: afresh | lines if lines.keys() & {"api", "provider"} else lines for name, lines in found.items()}
+
+
+def profile_name(layer: Layer) -> str:
+    return _text(layer, "profile").lower()
+
+
+def split_name(line_name: str) -> tuple[str, str]:
+    """The profile that a line belongs to, if any, and its setting."""
+    parts = _PROFILE_LINE.fullmatch(line_name)
+    return (parts[1], parts[2]) if parts else ("", line_name)
+
+
+def without_provider(layer: Layer) -> Layer:
+    return {name: given for name, given in layer.items() if name not in PROVIDER_SETTINGS}
+
+
+def _with_profile(file: Layer, choice: Layer) -> Layer:
+    name, known = profile_name(choice), profiles(file)
+    if name and name not in known:
+        message = f"There is no profile named {name} ({choice['profile'].source})."
+        raise ClaiError(Kind.CONFIG, message, f"Choose from {', '.join(known)}, or add one: clai --profile NAME setup")
+    return _over(file, known.get(name, {}))
+
+
+def _over(lower: Layer, upper: Layer) -> Layer:
+    """A credential of either kind replaces both kinds."""
+    replaced = CREDENTIALS if _has_credential(upper) else ()
+    return {name: given for name, given in lower.items() if name not in replaced} | upper
+
+
+def _has_credential(layer: Layer) -> bool:
+    return any(_text(layer, name) for name in CREDENTIALS)
+
+
+def _without_credentials(layer: Layer, report: Report) -> Layer:
+    for name in CREDENTIALS:
+        if _text(layer, name):
+            report(Notice(f"{name} ({layer[name].source}) is for another provider, so it is not used."))
+    return {name: given for name, given in layer.items() if name not in CREDENTIALS}
+
+
+def _destination(layer: Layer) -> str:
+    """With no `api`, a vendor's name says where requests go."""
+    provider = _text(layer, "provider").lower()
+    usual = Settings.api if provider in {"", "openai", "responses", LOCAL} else provider
+    return str(_ORIGIN.findall(_text(layer, "api") or usual)[0]).lower()
+
+
+def _text(layer: Layer, name: str) -> str:
+    return layer[name].text or "" if name in layer else ""

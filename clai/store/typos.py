@@ -1,0 +1,22 @@
+"""Tells a misspelt name from one that belongs to another tool or version, which must pass in silence."""
+
+from collections.abc import Collection
+from os.path import commonprefix
+
+
+def meant(name: str, known: Collection[str]) -> str:
+    """The known name that is one slip away from this unknown one, if there is one."""
+    if name in known:
+        return ""
+    return next((each for each in known if _one_slip_apart(_letters(name), _letters(each))), "")
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").replace("-", "")
+
+
+def _one_slip_apart(first: str, second: str) -> bool:
+    """A letter was changed, added or left out, or two were swapped."""
+    shared = len(commonprefix([first, second]))
+    a, b = first[shared:], second[shared:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
