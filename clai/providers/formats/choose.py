@@ -17,7 +17,7 @@ from clai.providers.formats.responses import Responses
 from clai.providers.formats.vendors import Vendor
 from clai.store.settings import Settings
 
-PROVIDERS = ("openai", "responses", "azure", "compatible", "ollama", "anthropic", "gemini")
+_PROVIDERS = ("openai", "responses", "azure", "compatible", "ollama", "anthropic", "gemini")
 
 _OLLAMA_PORT = 11434
 _VERSION = r"/v\d+\w*"
@@ -42,6 +42,10 @@ def adapter_for(url: httpx.URL, settings: Settings) -> Adapter:
     path = url.path.rstrip("/")
     vendor = _vendor(url, settings.provider)
     provider = settings.provider or _provider_at(url, path)
+    if settings.provider in ("azure", "ollama", "anthropic", "gemini") and Vendor.at(url) is Vendor.OPENAI:
+        # `api` was probably left at its default, and another provider's key must not go there.
+        message = f"The `provider` setting is {provider}, but `api` points to OpenAI."
+        raise ClaiError(Kind.CONFIG, message, "Set `api` to that provider's address, or run `clai setup`.")
     if provider in ("openai", "azure"):
         provider = "responses" if path.endswith("/responses") else "compatible"
 
@@ -62,7 +66,7 @@ def adapter_for(url: httpx.URL, settings: Settings) -> Adapter:
             return Messages(endpoint(base, "/messages"), settings, vendor)
         case "gemini":
             return GenerateContent(url, settings, vendor)
-    hint = f"Set it to one of local, {', '.join(PROVIDERS)}; or empty it to go by `api`."
+    hint = f"Set it to one of local, {', '.join(_PROVIDERS)}; or empty it to go by `api`."
     raise ClaiError(Kind.CONFIG, f"The `provider` setting, {provider!r}, names no hosted provider.", hint)
 
 

@@ -1,4 +1,4 @@
-"""Gemini's generateContent format, in which the URL names the model."""
+"""Gemini's generateContent format, in which the `model` setting goes into the URL."""
 
 import re
 from collections.abc import Iterable, Mapping, Set
@@ -18,7 +18,7 @@ from clai.providers.formats.transcript import Transcript
 from clai.providers.formats.vendors import Vendor
 from clai.store.settings import Settings
 
-_MODEL_PATH = re.compile(r"/models(?:/(?P<model>[^/:]*)(?::\w+)?)?$")
+_MODEL_PATH = re.compile(r"/models(/[^/]*)?$")
 _ENDINGS = {
     "": Ending.BROKEN_OFF,
     "STOP": Ending.FINISHED,
@@ -30,14 +30,10 @@ _ENDINGS = {
 class GenerateContent(Format):
     def __init__(self, api: httpx.URL, settings: Settings, vendor: Vendor) -> None:
         path = api.path.rstrip("/")
-        found = _MODEL_PATH.search(path)
-        # The `model` setting wins, so that `--model` works, unless it was left at OpenAI's default.
-        in_url = found["model"] if found and settings.model == Settings.model else None
-        model = in_url or settings.model.removeprefix("models/")
+        model = settings.model.removeprefix("models/")
         self._models = api.copy_with(path=f"{_MODEL_PATH.sub('', path) or '/v1beta'}/models").copy_remove_param("alt")
         url = self._models.copy_with(path=f"{self._models.path}/{quote(model, safe='')}:streamGenerateContent")
         super().__init__(url.copy_set_param("alt", "sse"), settings, vendor)
-        self._family = model_rules.family_of(model)
 
     def headers(self, key: str) -> dict[str, str]:
         return {"x-goog-api-key": key} if key else {}
