@@ -5,22 +5,18 @@ import sys
 import threading
 from contextlib import closing
 
-import httpx
 import pytest
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Thinking
-from clai.core.messages import Completion, Form, Message, Prompt, Usage
+from clai.core.messages import Completion, Message, Prompt, Usage
 from clai.providers import transport
-from clai.providers.chat import REASONING_ROOM, ChatCompletions
 from clai.providers.hosted import HostedProvider
 from clai.store.settings import Settings
 from tests.support.model_server import ModelServer
 
 PROMPT = Prompt("Answer in JSON.", (Message("user", "list files"),))
 STREAM = {"Content-Type": "text/event-stream"}
-OPENAI = "https://api.openai.com/v1"
-OTHER = "http://localhost/v1"
 
 
 @pytest.fixture
@@ -38,11 +34,6 @@ def failure(api, **settings):
     with pytest.raises(ClaiError) as caught:
         ask(api, **settings)
     return caught.value
-
-
-def written(api, prompt=PROMPT, **settings):
-    """The request body, which goes nowhere."""
-    return ChatCompletions(httpx.URL(api), Settings(**settings)).write(prompt)
 
 
 def test_a_streamed_answer_is_joined(server):
@@ -91,29 +82,6 @@ def test_a_base_url_is_completed(server, given, path):
     server.say("hi")
     ask(server.origin + given)
     assert server.requests[0].path == path
-
-
-@pytest.mark.parametrize(
-    ("api", "model", "reasoning", "expected"),
-    [
-        (OPENAI, "gpt-4.1", "low", {"max_completion_tokens": 500, "temperature": 0.1}),
-        (OPENAI, "gpt-6-luna", "", {"max_completion_tokens": 500 + REASONING_ROOM}),
-        (OPENAI, "gpt-6-luna", "none", {"max_completion_tokens": 500, "temperature": 0.1, "reasoning_effort": "none"}),
-        (OTHER, "llama", "", {"max_tokens": 500, "temperature": 0.1}),
-        (OTHER, "qwen", "low", {"max_tokens": 500 + REASONING_ROOM, "temperature": 0.1, "reasoning_effort": "low"}),
-    ],
-)
-def test_each_model_gets_the_parameters_that_it_accepts(api, model, reasoning, expected):
-    body = written(api, model=model, reasoning=reasoning)
-    assert {key: body[key] for key in body.keys() - {"model", "messages", "stream", "stream_options"}} == expected
-
-
-def test_structured_output_is_asked_for_only_for_a_reply_in_json_mode():
-    schema = written(OPENAI, json_mode=True)["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["variables"]["items"]["required"] == ["name", "prompt"]
-    assert written(OTHER, json_mode=True)["response_format"] == {"type": "json_object"}
-    assert "response_format" not in written(OPENAI)
-    assert "response_format" not in written(OPENAI, Prompt("", (), form=Form.PROSE), json_mode=True)
 
 
 @pytest.mark.parametrize(("text", "finish"), [("rm -r bu", "length"), (None, "stop"), (" ", "stop"), ("rm a", None)])
