@@ -1,4 +1,5 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,16 @@ settings.load_profile("seeded")
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
 
+@pytest.fixture(scope="session")
+def dead_address():
+    """A loopback port that is ours, and where nothing answers."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path_factory, monkeypatch, dead_address):
     """Every test gets a throwaway HOME and none of the user's settings or keys."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
@@ -20,6 +29,7 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("OLLAMA_HOST", dead_address)
     return folder
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clai.flows import setup
+from clai.flows import doctor, models, setup
 from clai.flows.session import Session
 
 
@@ -18,7 +18,11 @@ class Builtin:
     """Takes the session, then what stood in each place that is not a fixed word ("" if left out)."""
 
 
-BUILTINS = (Builtin("setup", "choose a model and how much may run unasked", setup.run),)
+BUILTINS = (
+    Builtin("setup", "choose a model and how much may run unasked", setup.run),
+    Builtin("doctor", "check the setup, and say how to mend it", doctor.run),
+    Builtin("models", "list the provider's models", models.run),
+)
 
 
 def find(words: Sequence[str], session: Session) -> Callable[[], int | None] | None:

@@ -22,10 +22,18 @@ WHILE_THE_MODEL_THINKS = (
     "clai.store.locking",
 )
 ONLY_IF_USED = (
+    "clai.flows.checks",
+    "clai.flows.interview",
+    "clai.flows.trial",
     "clai.providers.hosted",
     "clai.providers.local.hub",
+    "clai.providers.local.models",
     "clai.providers.local.provider",
+    "clai.providers.local.stock",
+    "clai.providers.prices",
+    "clai.providers.system_one",
     "clai.safety.fit.manual",
+    "clai.ui.checklist",
     "clai.ui.editor",
     "clai.ui.prose",
 )

@@ -5,6 +5,7 @@ No message here repeats a value, because any of them may be a key.
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import Field, fields
 from typing import Any
@@ -41,6 +42,11 @@ def profiles() -> tuple[str, ...]:
 def chosen_profile(overrides: Mapping[str, str]) -> str:
     """The name that `load` would look for, whether or not there is such a profile."""
     return layers.profile_name(_file() | _environment() | _flags(overrides))
+
+
+def check_profile_name(name: str) -> None:
+    if not re.fullmatch(r"[\w.-]+", name):
+        raise ClaiError(Kind.USAGE, f"{name} cannot be a profile's name.", "Use letters, digits, dots and dashes.")
 
 
 def is_written(name: str) -> bool:

@@ -83,7 +83,7 @@ def _without_credentials(layer: Layer, report: Report) -> Layer:
 
 
 def _destination(layer: Layer) -> str:
-    """With no `api`, a vendor's name says where requests go."""
+    """The endpoint's origin. With no `api`, providers are told apart by name."""
     provider = _text(layer, "provider").lower()
     usual = Settings.api if provider in {"", "openai", "responses", LOCAL} else provider
     return str(_ORIGIN.findall(_text(layer, "api") or usual)[0]).lower()

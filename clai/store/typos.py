@@ -1,7 +1,7 @@
 """Tells a misspelt name from one that belongs to another tool or version, which must pass in silence."""
 
 from collections.abc import Collection
-from os.path import commonprefix
+from itertools import zip_longest
 
 
 def meant(name: str, known: Collection[str]) -> str:
@@ -17,6 +17,6 @@ def _letters(name: str) -> str:
 
 def _one_slip_apart(first: str, second: str) -> bool:
     """A letter was changed, added or left out, or two were swapped."""
-    shared = len(commonprefix([first, second]))
+    shared = next((at for at, (a, b) in enumerate(zip_longest(first, second)) if a != b), 0)
     a, b = first[shared:], second[shared:]
     return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])

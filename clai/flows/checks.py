@@ -1,0 +1,197 @@
+"""What `clai doctor` checks. A check yields its findings, or raises the ClaiError that a request would meet."""
+
+import difflib
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from clai.context import machine
+from clai.core.errors import ClaiError, Kind
+from clai.core.events import Event, Notice
+from clai.core.redaction import redact
+from clai.core.text import counted, well_formed
+from clai.flows import models, trial
+from clai.providers import keys
+from clai.providers.local import runtime, stock
+from clai.runner import bash
+from clai.safety import user_rules
+from clai.safety.fit import sources
+from clai.store import config, history, paths
+from clai.store.settings import Settings
+from clai.ui.checklist import Mark
+
+_SHORTEST_KEY_TO_HINT_AT = 20
+
+
+class Finding(NamedTuple):
+    mark: Mark
+    text: str
+    remedy: str = ""
+
+
+class SkippedError(Exception):
+    """Its text says why a check does not apply."""
+
+
+@dataclass
+class Patient:
+    """What the checks have learnt so far. Each builds on those before it, so one fault is reported once."""
+
+    overrides: Mapping[str, str]
+    settings: Settings | None = None
+    keyed: Settings | None = None
+    """The settings with their key in place, so that a `key_command` runs only once."""
+    listed: tuple[str, ...] | None = None
+    """The provider's models, unless it could not be reached."""
+
+    def mask(self, text: str) -> str:
+        settings = self.keyed or self.settings
+        return redact(well_formed(text), known=settings.secrets if settings else ())
+
+    def configured(self) -> Settings:
+        if not self.settings:
+            raise SkippedError("not checked, since the config cannot be used")
+        return self.settings
+
+    def hosted(self) -> Settings:
+        if self.configured().provider == "local":
+            raise SkippedError("not needed by the built-in model")
+        return self.configured()
+
+    def with_key(self) -> Settings:
+        self.hosted()
+        if not self.keyed:
+            raise SkippedError("not checked, since there is no key")
+        return self.keyed
+
+
+@dataclass(frozen=True)
+class Check:
+    subject: str
+    run: Callable[[Patient], Iterator[Finding]]
+    needed: bool = True
+    """False if requests work without it."""
+
+
+def _config(patient: Patient) -> Iterator[Finding]:
+    path = paths.config_file()
+    mode = stat.S_IMODE(path.stat().st_mode) if os.path.isfile(path) else 0
+    events: list[Event] = []
+    settings = patient.settings = config.load(patient.overrides, events.append)
+    where = str(path) if path.exists() else f"no file at {path}, so the defaults apply"
+    yield Finding(Mark.FINE, f"{where}, profile {settings.profile}" if settings.profile else where)
+    for text in _notices(events):
+        yield Finding(Mark.WARNING, text, "Correct it or remove it.")
+    if sys.platform != "win32" and mode & 0o077:
+        remedy = "If it holds a key and you share this machine, replace the key."
+        yield Finding(Mark.WARNING, f"Its mode was {mode:04o}, which is open to others; clai sets 0600.", remedy)
+    for name in settings.fallback:
+        if name.lower() not in (known := config.profiles()):
+            yield Finding(Mark.WARNING, f"The fallback {name} is not a profile.", f"Choose from {', '.join(known)}.")
+
+
+def _key(patient: Patient) -> Iterator[Finding]:
+    settings = patient.hosted()
+    if not models.is_set_up(settings) and (vendor := keys.vendor_of(settings.api)):
+        remedy = f"Run `clai setup`, or set {vendor.variables[0]}. --local needs no key."
+        raise ClaiError(Kind.AUTH, f"There is no key for {vendor.name}.", remedy)
+    key = keys.find(settings)
+    patient.keyed = replace(settings, key=key.value)
+    ending = key.value[-4:] if len(key.value) >= _SHORTEST_KEY_TO_HINT_AT else ""
+    source = "CLAI_KEY" if os.environ.get("CLAI_KEY", "").strip() == key.value else key.source
+    yield Finding(Mark.FINE, f"****{ending}, from {source}" if key else "none, which suits many local servers")
+
+
+def _endpoint(patient: Patient) -> Iterator[Finding]:
+    settings = patient.with_key()
+    try:
+        patient.listed = trial.models(settings)
+    except ClaiError as error:
+        if error.kind in {Kind.NETWORK, Kind.CONFIG}:
+            raise
+        patient.listed = ()  # A gateway, or a key with few rights, may allow requests and no list.
+    having = counted(len(patient.listed), "model") if patient.listed else "no models"
+    yield Finding(Mark.FINE, f"{models.address(settings)}, which lists {having}")
+
+
+def _model(patient: Patient) -> Iterator[Finding]:
+    settings = patient.with_key()
+    if patient.listed is None:
+        raise SkippedError("not checked, since the endpoint cannot be used")
+    try:
+        trial.call(settings, lambda event: None)
+    except ClaiError as error:
+        if not patient.listed or settings.model in patient.listed:
+            raise
+        close = "".join(
+            f" Did you mean {name}?" for name in difflib.get_close_matches(settings.model, patient.listed, 1)
+        )
+        remedy = f"{settings.model} is not among those that `clai models` lists.{close}"
+        raise ClaiError(error.kind, error.message, f"{error.hint}\n{remedy}".strip()) from None
+    yield Finding(Mark.FINE, f"{settings.model} answered a test call")
+
+
+def _bash(patient: Patient) -> Iterator[Finding]:
+    path = bash.find((patient.settings or Settings()).bash)
+    if not (version := machine.describe(path).bash_version):
+        raise ClaiError(Kind.SHELL, f"{path} does not say which Bash it is.", "Name a real one in the bash setting.")
+    yield Finding(Mark.FINE, f"{version}, at {path}")
+
+
+def _built_in_model(patient: Patient) -> Iterator[Finding]:
+    settings = patient.configured()
+    try:
+        version, name = runtime.version(), stock.at_hand(settings.local_model)
+    except ClaiError as error:
+        yield Finding(Mark.FAILED if settings.provider == "local" else Mark.WARNING, error.message, error.hint)
+    else:
+        state = f"{name} is on this machine" if name else "not downloaded yet; the first request to it does that"
+        yield Finding(Mark.FINE, f"{state} (xllamacpp {version})")
+
+
+def _history(patient: Patient) -> Iterator[Finding]:
+    path = paths.history_file()
+    events: list[Event] = []
+    requests = sum(message.role == "user" for message in history.read_all(events.append))
+    for text in _notices(events):
+        yield Finding(Mark.WARNING, text)
+    folder = next(parent for parent in path.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise ClaiError(Kind.STORAGE, f"Cannot write in {folder}.", "Mend that, or name another file in CLAI_HISTORY.")
+    yield Finding(Mark.FINE, f"{counted(requests, 'request')} in {path}")
+
+
+def _rule_files(patient: Patient) -> Iterator[Finding]:
+    found = user_rules.load()
+    for problem in found.problems:
+        yield Finding(Mark.WARNING, problem, "Correct it or move it away.")
+    if found.rules or not found.problems:
+        yield Finding(Mark.FINE, f"{counted(len(found.rules), 'rule')} in {paths.config_dir() / 'rules.d'}")
+
+
+def _manual_pages(patient: Patient) -> Iterator[Finding]:
+    programs = filter(None, map(sources.locate, ("ls", "grep", "find", "tar")))
+    if not (page := next(filter(None, map(sources.page_of, programs)), None)):
+        remedy = "Install them with your package manager (on a minimal Ubuntu, run `unminimize`)."
+        raise ClaiError(Kind.SHELL, "None were found, so clai can check fewer flags.", remedy)
+    yield Finding(Mark.FINE, f"in {page.parent.parent}")
+
+
+def _notices(events: list[Event]) -> list[str]:
+    return [event.text for event in events if isinstance(event, Notice)]
+
+
+CHECKS = (
+    Check("config", _config),
+    Check("key", _key),
+    Check("endpoint", _endpoint),
+    Check("model", _model),
+    Check("Bash", _bash),
+    Check("built-in model", _built_in_model),
+    Check("history", _history, needed=False),
+    Check("rule files", _rule_files, needed=False),
+    Check("manual pages", _manual_pages, needed=False),
+)
