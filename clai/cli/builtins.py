@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clai.flows import doctor, models, setup
+from clai.flows import accounts, doctor, models, setup
 from clai.flows.session import Session
 
 
@@ -22,6 +22,8 @@ BUILTINS = (
     Builtin("setup", "choose a model and how much may run unasked", setup.run),
     Builtin("doctor", "check the setup, and say how to mend it", doctor.run),
     Builtin("models", "list the provider's models", models.run),
+    Builtin("usage", "show tokens and estimated cost by day and model", accounts.usage),
+    Builtin("log [N]", "show the last commands that ran, and who approved them", accounts.log),
 )
 
 

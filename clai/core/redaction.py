@@ -33,6 +33,9 @@ _TOKENS = (
     (("pypi-age",), r"pypi-AgE[\w-]{30,}+"),
     (("sg.",), r"SG\.[\w-]{22}\.[\w-]{43}"),
     (("age-secret-key-",), r"AGE-SECRET-KEY-1[A-Z0-9]{58}"),
+    (("hvs.",), r"hvs\.[\w-]{24,}+"),
+    ((":aa",), r"\d{8,10}:AA[\w-]{33}"),  # Telegram
+    ((".",), r"[0-9a-f]{32}\.(?=[a-z0-9]{0,15}[A-Z])[A-Za-z0-9]{16}\b"),  # GLM
     (("eyj",), r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"),
     ((".",), r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}+"),  # A Discord bot token has no prefix.
 )
@@ -47,6 +50,19 @@ _PATTERNS = (
         r"(?:slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,}+)",
     ),
     (("://",), r"://[^\s:/\"'\[]*+:(?!\d++[?#,])(?P<secret>[^\s/\"']+)@"),
+    (("://",), r"https?://(?P<secret>[A-Za-z0-9]{32,}+)@"),
+    (("sig=", "signature=", "key="), r"(?i)[?&](?:sig|key|(?:x-amz-|x-goog-)?signature)=(?P<secret>[\w%+/=-]{20,}+)"),
+    # These names are as often harmless, so the value must look like a key too.
+    (("_key",), r"[A-Z]_KEY=[\"']?(?=[A-Za-z]{0,19}\d)(?P<secret>[A-Za-z0-9+/=]{20,}+)"),
+    (('"auth"', "key-data"), r"(?:\"auth\"|client-key-data): ?\"?(?P<secret>[A-Za-z0-9+/=]{12,}+)"),
+    (("cookie:",), r"(?i)\bcookie: ?[\w.-]{1,80}+=(?P<secret>[^\r\n\"'\\]++)"),
+    (("<password>",), r"(?i)<password>(?P<secret>[^<\n]++)"),
+    (("machine ",), r"\bmachine \S{1,255}+\s{1,9}+login \S{1,255}+\s{1,9}+password (?P<secret>\S++)"),
+    (
+        ("mysql", "mariadb", "sshpass"),
+        r"\b(?:(?:mysql|mariadb)(?:dump|admin)? (?:-h ?\S{1,255}+ )?-u ?\S{1,80}+ -p|sshpass -p ?)"
+        r"[\"']?(?P<secret>[^\s\"'\\;|]++)",
+    ),
     (
         ("authorization",),
         r"(?i)authorization[\\\"']*+ ?[:=][ \\\"']*+(?:bearer|basic|token|bot) ++(?P<secret>[\w.~+/=-]++)",
@@ -57,8 +73,9 @@ _PATTERNS = (
 
 _NAME_CUES = ("pass", "pwd", "secret", "token", "key", "credential")
 _SECRET_NAME = (
-    r"(?:(?<!/)pass(?:word|wd|phrase)|_pass|_pwd|secret|token|credentials?"
+    r"(?:(?<!/)pass(?:word|wd|phrase)|_pass|[_;]pwd|secret|token|credentials?|(?-i:\bPASS(?==))"
     r"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key(?:_base)?)"
+    r"(?:_(?:prod|production|staging|dev|test|old|new|\d))?"
 )
 _QUOTED_VALUE = r"(?P<quote>\\?[\"'])(?P<quoted>(?!\s)(?:(?!(?P=quote))(?:\\.|[^\n\\]))*+)"
 # Punctuation belongs to a value only in the middle of it, and not where the next `name=` begins.
@@ -115,7 +132,7 @@ def _redact_json(text: str, known: list[str], layers: int) -> str:
 
     def literal(source: str, name: str = "") -> str:
         value = json.loads(source)
-        is_secret = re.search(rf'(?i)(?:{_SECRET_NAME}|authorization)"$', name) and not _stands_in(value)
+        is_secret = re.search(rf'(?i)(?:{_SECRET_NAME}|authorization|"auth|"cookie)"$', name) and not _stands_in(value)
         masked = MASK if is_secret else _redact(value, known, layers)
         return source if masked == value else json.dumps(well_formed(masked), ensure_ascii=False)
 

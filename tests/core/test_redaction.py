@@ -11,6 +11,9 @@ TOKENS = [
     *(prefix + BODY for prefix in ("ghp_", "github_pat_", "glpat-", "sk_live_", "AIza", "sk-", "sk-ant-api03-")),
     *(prefix + BODY for prefix in ("xoxb-12-", "npm_", "hf_", "pypi-AgE")),
     "AKIA" + "A1B2" * 4,
+    f"hvs.{BODY}",
+    f"123456789:AA{BODY[:33]}",
+    f"{'0a' * 16}.{BODY[:16]}",
     f"eyJ{BODY}.eyJ{BODY}.{BODY}",
     f"M{BODY[:23]}.{BODY[:6]}.{BODY}",
 ]
@@ -32,6 +35,14 @@ PLACES = [
     "postgres://me:@@@localhost/db",
     "localhost/?a=1&token=@@&b=2",
     "TOKEN=$A&password=@@",
+    "PASS=@@ DB_HOST=a",
+    "DB_PASSWORD_PROD=@@",
+    "Server=a;Pwd=@@;Port=1",
+    "Cookie: session=@@",
+    "<password>@@</password>",
+    "machine localhost login me password @@",
+    "mysql -u root -p@@ db",
+    "sshpass -p '@@' ssh localhost",
 ]
 BEGIN, END = (f"-----{edge} OPENSSH PRIVATE KEY-----" for edge in ("BEGIN", "END"))
 
@@ -52,6 +63,18 @@ def test_only_the_value_is_masked(place):
     assert redact(text) == masked
     assert redact(masked) == masked
     assert redact(stored(text)) == stored(masked)
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["AZURE_OPENAI_KEY=@", "localhost/a?sv=1&sig=@&b=2", "client-key-data: @", '{"auth": "@"}', 'has "auth": "@"'],
+)
+def test_a_value_that_looks_like_a_key_is_masked_under_a_vaguer_name(place):
+    assert redact(place.replace("@", BODY)) == place.replace("@", MASK)
+
+
+def test_a_token_is_masked_as_the_user_of_a_url():
+    assert redact(f"https://{BODY}@localhost/a") == f"https://{MASK}@localhost/a"
 
 
 @pytest.mark.parametrize("text", ["PASSWORD=a&b;c!", "PASSWORD='a b c!'", 'PASSWORD="a\\"c!', "ftp://me:a@c!@host"])
@@ -86,6 +109,10 @@ def test_private_keys_are_masked_even_when_cut_off(lines, newline):
         "password: str\ntoken = read_token()\nif token == other: pass",
         "cd task-runner-for-the-2024-release sk-learn-examples-and-notebooks",
         "docker run -u 1000:1000 image",
+        "SORT_KEY=name localhost/?key=title",
+        "mysql -u root -p db; find /var/lib/mysql -print",
+        "--- PASS: TestLogin\nPASS: test1",
+        f"cache/{'0a' * 16}.json",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -114,7 +141,8 @@ def test_json_stays_json(pieces):
 
 
 @pytest.mark.parametrize(
-    "piece", ["eyJ-", "sk-", "://a:", "token ", "token=$", "token: a(", "[", "discord", "A\n", " "]
+    "piece",
+    ["eyJ-", "sk-", "://a:", "token ", "token=$", "token: a(", "[", "discord", "A\n", " ", "A_KEY=", "mysql -u", "a0."],
 )
 def test_long_near_misses_finish(piece):
     text = piece * 50_000 + "\n, /api/webhooks/, private key token"

@@ -1,0 +1,28 @@
+"""What tokens cost at list price, from the data that genai-prices ships with. Nothing is fetched."""
+
+from datetime import datetime
+from decimal import Decimal
+
+import genai_prices
+
+from clai.core.messages import Usage
+from clai.providers import transport
+
+
+def cost(endpoint_host: str, model: str, usage: Usage, when: datetime | None = None) -> Decimal | None:
+    """US dollars for one call, or None if unknown. A model's price at one host says nothing of it at another."""
+    if not endpoint_host or transport.is_loopback(endpoint_host):
+        return Decimal(0)
+    if usage == Usage():
+        return None  # The server did not say what it had counted.
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cached_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+    )
+    url = f"https://{endpoint_host}/"
+    try:
+        return genai_prices.calc_price(tokens, model, provider_api_url=url, genai_request_timestamp=when).total_price
+    except (LookupError, ValueError):  # No such host or model; or counts that contradict each other.
+        return None

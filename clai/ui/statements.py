@@ -1,0 +1,61 @@
+"""The ledger and the audit log as plain text, which suits a narrow terminal and `grep` alike."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from clai.core.text import counted, visible
+from clai.store.audit import Run
+from clai.store.ledger import Total
+
+_SMALLEST = Decimal("0.0001")
+
+
+def usage(rows: Sequence[tuple[Total, Decimal | None]], known_cost: Decimal) -> str:
+    if not rows:
+        return "No model has been asked yet."
+    totals = [total for total, _ in rows]
+    unpriced = sum(total.calls for total, cost in rows if cost is None)
+    overall = None if all(cost is None for _, cost in rows) else known_cost
+    table = [
+        ("day", "input", "output", "cost", "model"),
+        *((str(total.day), *_tokens([total]), _dollars(cost), _one_line(total.model)) for total, cost in rows),
+        ("total", *_tokens(totals), _dollars(overall), ""),
+    ]
+    # The model comes last, since its name has no bound and would push the figures out of line.
+    widths = [max(len(row[column]) for row in table) for column in (1, 2, 3)]
+    lines = ["  ".join([day.ljust(10), *map(str.rjust, figures, widths), model]) for day, *figures, model in table]
+    lines.append("\nCosts are estimates from list prices, in US dollars.")
+    if unpriced:
+        lines.append(f"The total leaves out {counted(unpriced, 'call')} of unknown cost.")
+    return "\n".join(line.rstrip(" ") for line in lines)
+
+
+def log(runs: Sequence[Run]) -> str:
+    return "\n\n".join(map(_run, runs)) or "There are no commands to show."
+
+
+def _run(run: Run) -> str:
+    status = "did not finish" if run.exit_code is None else f"status {run.exit_code}"
+    notes = [run.time[:16].replace("T", " "), status, f"approved by {run.approved_by}", "edited" if run.edited else ""]
+    heading = " · ".join(filter(None, notes))
+    # A command's later lines are marked, so that none can pass for an entry of its own.
+    command = visible(run.cmd).replace("\n", "\n  > ")
+    return f"{_one_line(heading)}\n  in {_one_line(run.cwd)}\n  $ {command}"
+
+
+def _tokens(totals: Sequence[Total]) -> tuple[str, str]:
+    sent = sum(total.usage.input_tokens for total in totals)
+    received = sum(total.usage.output_tokens for total in totals)
+    return f"{sent:,}", f"{received:,}"
+
+
+def _dollars(cost: Decimal | None) -> str:
+    if cost is None:
+        return "unknown"
+    if not cost:
+        return "free"
+    return f"<${_SMALLEST}" if cost < _SMALLEST else f"${cost:,.4f}"
+
+
+def _one_line(text: str) -> str:
+    return visible(text).replace("\n", r"<\n>")
