@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import Path
 
 from clai.safety.rulebook import RULES_FOLDER
 from clai.safety.words import HOLE, Word
@@ -62,7 +63,7 @@ class Disk:
     @cached_property
     def _clai_paths(self) -> tuple[str, ...]:
         owned = (paths.config_file(), paths.config_dir(), paths.history_file(), paths.state_dir(), RULES_FOLDER)
-        moved = filter(None, [os.path.expanduser(os.environ.get("CLAI_TOOLS_DIR", ""))])
+        moved = [Path(folder).expanduser() for folder in [os.environ.get("CLAI_TOOLS_DIR")] if folder]
         return tuple(f"{form}/" for each in (*owned, *moved) for form in (each, os.path.realpath(each)))
 
     def count_files(self, folder: str) -> int:
