@@ -1,25 +1,55 @@
-"""Turn what went wrong with a request into the provider's own message and the setting to change."""
+"""Turn what went wrong with a request into the provider's own message, the setting to change, and a type of error.
 
+The type says what might help: waiting, giving up a parameter, or sending less.
+"""
+
+import math
 import re
-import ssl
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import httpx
 
 from clai.core.errors import ClaiError, Kind
+from clai.core.redaction import MASK, redact
+from clai.core.text import well_formed
 from clai.providers.documents import Document, decode, field
+from clai.providers.retry import PassingError, wait_asked
+from clai.store import network
 
 CHECK_API = "Check the `api` setting."
 TRY_LATER = "Try again in a moment."
 
-_QUOTA = re.compile(r"insufficient_quota|credit_balance|(spend|usage)_limit")
-_OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long")
+_LONGEST_MESSAGE = 400
+_LONGEST_EVIDENCE = 4000
+_QUOTA = (
+    r"insufficient_quota|credit.balance|(spend|usage)_limit|api usage limits|billing_error|quota:\S*perday"
+    r"|code:(1113|1304|1308|1309|1310|1311|1313)\b"  # The numbers here and below are GLM's.
+)
+_BAD_KEY = r"invalid_api_key|api_key_invalid|api key not valid|authentication_error"
+_RATE_LIMIT = r"code:(rate_limit|slow_down|resource_exhausted|(1302|1303|1305)\b)"
+_OUTAGE = r"overloaded|code:(server_error|api_error|unavailable|1312\b)"
+_OVERFLOW = r"context[ _](length|size|window|limit)|prompt is too long|exceeds the maximum number of tokens|code:1261\b"
 _HINTS = {
-    r"max_(completion_)?tokens": "Change the `tokens` setting.",
+    r"content_filter|code:1301\b": "Reword the request.",
+    r"max_(completion_|output_)?tokens": "Change the `tokens` setting.",
     r"temperature": "Change the `temp` setting.",
     r"response_format|json_schema|json_object": "Set `json_mode=false`.",
     r"reasoning": "Change or empty the `reasoning` setting.",
     r"(?<![a-z])model(?![a-z])": "Check the `model` setting.",
 }
+
+
+class ComplaintError(ClaiError):
+    """The provider objects to something in the request."""
+
+    def __init__(self, message: str, hint: str, complaint: str) -> None:
+        super().__init__(Kind.PROVIDER, message, hint)
+        self.complaint = complaint
+
+
+class ContextFullError(ClaiError):
+    """The prompt is more than the model can take."""
 
 
 def rejected(response: httpx.Response, body: bytes) -> ClaiError:
@@ -30,17 +60,21 @@ def rejected(response: httpx.Response, body: bytes) -> ClaiError:
         target = response.headers["location"].partition("?")[0]
         return ClaiError(Kind.CONFIG, f"{status}, pointing to {target}", "If you trust that address, set `api` to it.")
     text = body.decode(errors="replace").strip()
-    document = decode(text) or {}
+    document = decode(text.removeprefix("[").removesuffix("]")) or {}  # Gemini may wrap its error in a list.
     words = _message(document) or ("" if text.startswith("<") else text)
-    kind, hint = _diagnose(response.status_code, f"{words} {_codes(document)}".lower())
-    return ClaiError(kind, f"{status}: {words}" if words else f"{status}.", hint)
+    message = f"{status}: {words}" if words else f"{status}."
+    return _diagnose(message, response.status_code, response.headers, words, document)
+
+
+def is_error(document: Document) -> bool:
+    return bool(document.get("error")) or "error" in (document.get("type"), document.get("object"))
 
 
 def reported(url: httpx.URL, document: Document) -> ClaiError:
     """The error for a failure that arrives inside a successful response."""
-    words = _message(document) or str(document["error"])
-    kind, hint = _diagnose(field(int, document, "error", "code"), f"{words} {_codes(document)}".lower())
-    return ClaiError(kind, f"{address(url)} reported an error: {words}", hint)
+    words = _message(document) or str(document.get("error") or document)
+    status = field(int, document, "error", "code")
+    return _diagnose(f"{address(url)} reported an error: {words}", status, {}, words, document)
 
 
 def unreachable(url: httpx.URL, error: httpx.RequestError) -> ClaiError:
@@ -48,25 +82,78 @@ def unreachable(url: httpx.URL, error: httpx.RequestError) -> ClaiError:
     server = address(url)
     match error:
         case httpx.ConnectTimeout():
-            message, hint = f"Connecting to {server} timed out.", "Check the `api` setting, or raise `connect_timeout`."
+            hint = "Check the `api` setting, or raise `connect_timeout`."
+            return PassingError(Kind.NETWORK, f"Connecting to {server} timed out.", hint)
         case httpx.TimeoutException():
-            message, hint = f"{server} went silent for too long.", "Try again, or raise `idle_timeout`."
+            return stalled(url)
         case httpx.ProxyError():
-            message, hint = f"The proxy would not connect to {server}: {error}", "Check HTTPS_PROXY and NO_PROXY."
-        case httpx.ConnectError() if _is_about_certificate(error):
-            message = f"The certificate of {server} is not trusted: {error}"
-            hint = "Add its authority to the system's trust store, or name a bundle in SSL_CERT_FILE."
+            message = f"The proxy would not connect to {server}: {error}"
+            return ClaiError(Kind.NETWORK, message, "Check HTTPS_PROXY and NO_PROXY.")
+        case httpx.ConnectError() if network.is_about_certificate(error):
+            return ClaiError(Kind.NETWORK, f"The certificate of {server} is not trusted: {error}", network.HOW_TO_TRUST)
         case httpx.ConnectError():
-            message = f"Could not connect to {server}: {error}"
             hint = "Check the `api` setting, and that the server and any proxy are running."
-        case _:
-            message, hint = f"The connection to {server} broke: {error}", TRY_LATER
-    return ClaiError(Kind.NETWORK, message, hint)
+            return PassingError(Kind.NETWORK, f"Could not connect to {server}: {error}", hint)
+    return PassingError(Kind.NETWORK, f"The connection to {server} broke: {error}", TRY_LATER)
+
+
+def stalled(url: httpx.URL) -> ClaiError:
+    """Not tried again: the user has waited long enough."""
+    return ClaiError(Kind.NETWORK, f"{address(url)} took too long to answer.", "Try again, or raise `idle_timeout`.")
 
 
 def address(url: httpx.URL) -> str:
     """Host and port only, because the rest of a URL may hold a secret."""
     return url.netloc.decode()
+
+
+@contextmanager
+def masking(secrets: Sequence[str]) -> Iterator[None]:
+    """Make an error one short line without the key, which some providers echo. A cut must not come first."""
+    try:
+        yield
+    except ClaiError as error:
+        message = redact(well_formed(error.message), known=secrets)
+        for secret in secrets:
+            # `redact` spares short keys. Of those, only a plain word such as "ollama" is surely a placeholder.
+            if len(secret) > 3 and not secret.isalpha():
+                message = message.replace(secret, MASK)
+        line = " ".join(message.split())
+        error.message = line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}…"
+        error.args = (error.message,)
+        raise error from None
+
+
+def _diagnose(message: str, status: int, headers: Mapping[str, str], words: str, document: Document) -> ClaiError:
+    evidence = f"{words[:_LONGEST_EVIDENCE]} {_codes(document)[:_LONGEST_EVIDENCE]}".lower()
+    delays = (field(str, detail, "retryDelay") for detail in _objects(document.get("error"), "details"))
+    wait = wait_asked(headers, next(filter(None, delays), ""))
+    if (status == 402 and wait is None) or re.search(_QUOTA, evidence):
+        return ClaiError(Kind.QUOTA, message, "Add credit with the provider, or change the `key` setting.")
+    if status in (401, 403) or re.search(_BAD_KEY, evidence):
+        return ClaiError(Kind.AUTH, message, "Check the `key` setting, or run `clai setup`.")
+    if status == 413 or (status != 429 and re.search(_OVERFLOW, evidence)):
+        return ContextFullError(Kind.LIMIT, message, "Send less, lower `tokens`, or use a model with a larger context.")
+    advice = headers.get("x-should-retry")
+    if hint := _hint_to_wait(status, evidence, wait) or (TRY_LATER if advice == "true" else ""):
+        if advice == "false":
+            return ClaiError(Kind.UNAVAILABLE, message, hint)
+        return PassingError(Kind.UNAVAILABLE, message, hint, wait)
+    hints = (hint for subject, hint in _HINTS.items() if re.search(subject, evidence))
+    hint = next(hints, "Check the `api` and `model` settings.")
+    if status in (0, 400, 422):
+        return ComplaintError(message, hint, evidence)
+    return ClaiError(Kind.PROVIDER, message, hint)
+
+
+def _hint_to_wait(status: int, evidence: str, wait: float | None) -> str:
+    """Empty unless the fault may pass."""
+    when = f"in {math.ceil(wait)} s" if wait else "in a moment"
+    if status in (402, 429) or re.search(_RATE_LIMIT, evidence):
+        return f"That is a rate limit: wait, and try again {when}."
+    if status in (408, 409) or 500 <= status < 600 or re.search(_OUTAGE, evidence):
+        return f"Try again {when}. If it lasts, check the `api` setting."
+    return ""
 
 
 def _message(document: Document) -> str:
@@ -75,25 +162,15 @@ def _message(document: Document) -> str:
 
 
 def _codes(document: Document) -> str:
-    return " ".join(field(str, document, "error", name) for name in ("code", "type", "param"))
+    """Whatever an error says for programs, labelled so that a number in its prose is not taken for a code."""
+    error = field(dict, document, "error") or document
+    details = _objects(error, "details")
+    codes = [error.get(name) for name in ("code", "type", "param", "status")]
+    codes += [field(str, error, "details", "error_code"), *(detail.get("reason") for detail in details)]
+    quotas = [field(str, each, "quotaId") for detail in details for each in _objects(detail, "violations")]
+    return " ".join([*(f"code:{code}" for code in codes if code), *(f"quota:{quota}" for quota in quotas)])
 
 
-def _diagnose(status: int, evidence: str) -> tuple[Kind, str]:
-    if status == 402 or _QUOTA.search(evidence):
-        return Kind.QUOTA, "Add credit with the provider, or change the `key` setting."
-    if status in (401, 403) or "invalid_api_key" in evidence:
-        return Kind.AUTH, "Check the `key` setting, or run `clai setup`."
-    if status == 429:
-        return Kind.QUOTA, "That is a rate limit: wait a moment and try again."
-    if status >= 500:
-        return Kind.PROVIDER, "Try again in a moment. If it lasts, check the `api` setting."
-    if _OVERFLOW.search(evidence):
-        return Kind.LIMIT, "Send less, lower `max_history_turns`, or run `clai --clear-history`."
-    hints = (hint for subject, hint in _HINTS.items() if re.search(subject, evidence))
-    return Kind.PROVIDER, next(hints, "Check the `api` and `model` settings.")
-
-
-def _is_about_certificate(error: BaseException | None) -> bool:
-    while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
-        error = error.__cause__ or error.__context__
-    return error is not None
+def _objects(parent: object, name: str) -> list[Document]:
+    items = parent.get(name) if isinstance(parent, dict) else None
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -1,42 +1,78 @@
 """A model behind an HTTP API: an adapter translates, the transport carries, and only a whole answer gets through."""
 
 import re
-from contextlib import closing
+from dataclasses import replace
 
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Report
+from clai.core.events import Notice, Report, Trace
 from clai.core.messages import Completion, Message, Prompt
-from clai.core.redaction import redact
 from clai.core.text import well_formed
-from clai.providers.adapter import Adapter, Answer, Ending
-from clai.providers.failures import TRY_LATER
+from clai.providers import concessions, failures, keys
+from clai.providers.adapter import Answer, Ending
 from clai.providers.formats.choose import adapter_for
 from clai.providers.transport import Transport, parse_url
 from clai.store.settings import Settings
 
-_LONGEST_MESSAGE = 400
+MAX_MODEL_PAGES = 20
 
 
 class HostedProvider:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._key = _sendable(settings.key)
-        self._adapter: Adapter = adapter_for(parse_url(settings.api), settings)
-        self._transport = Transport(
-            self._adapter.url, self._adapter.headers(self._key), settings.connect_timeout, settings.idle_timeout
-        )
+        self._adapter = adapter_for(parse_url(settings.api), settings)
+        self.key = _sendable_key(settings)
+        self._transport = Transport(self._adapter.url, self._adapter.headers(self.key), settings)
+        self._record = concessions.record_for(self._adapter.url, settings)
+        self._conceded = concessions.recall(self._record)
 
     def complete(self, prompt: Prompt, report: Report) -> Completion:
-        try:
-            with closing(self._transport.post(self._adapter.write(prompt, frozenset()), report)) as documents:
-                answer = self._adapter.read(documents, report)
+        with failures.masking([self.key]):
+            answer = self._negotiate(prompt, report)
             self._require_whole(answer)
-        except ClaiError as error:
-            raise ClaiError(error.kind, self._fit_to_show(error.message), error.hint) from None
-        return Completion(Message("assistant", well_formed(answer.text)), self._settings.model, answer.usage)
+        message = Message("assistant", well_formed(answer.text), answer.tool_calls, original=answer.original)
+        return Completion(message, self._settings.model, answer.usage)
+
+    def models(self) -> list[str]:
+        """The names on the provider's own list, in its order."""
+        url = self._adapter.models_url
+        if url is None:
+            message = f"{failures.address(self._adapter.url)} has no list of models that clai can read."
+            raise ClaiError(Kind.PROVIDER, message, "Find the name in the provider's console, and set `model` to it.")
+        names: list[str] = []
+        for _ in range(MAX_MODEL_PAGES):
+            page, url = self._adapter.read_models(self._transport.get(url, lambda event: None))
+            names += page
+            if url is None:
+                break
+        return list(dict.fromkeys(map(well_formed, names)))
 
     def close(self) -> None:
         self._transport.close()
+
+    def _negotiate(self, prompt: Prompt, report: Report) -> Answer:
+        """Ask until the request is accepted. Each round uses up a concession or half of the history, so this ends."""
+        conceded, history = self._conceded, prompt.history
+        while True:
+            try:
+                answer = self._transport.exchange(self._adapter.write(prompt, conceded), self._adapter.read, report)
+                break
+            except failures.ComplaintError as error:
+                # A model's name may hold a word such as "thinking".
+                complaint = re.sub(rf"(?<!\w){re.escape(self._settings.model.lower())}(?!\w)", "", error.complaint)
+                if not (concession := concessions.next_for(complaint, self._adapter, prompt, conceded)):
+                    raise
+                report(Trace("concession", {"name": concession, "after": error.message}))
+                conceded |= {concession}
+            except failures.ContextFullError:
+                if not prompt.history:
+                    raise
+                if prompt.history is history:
+                    report(Notice("The conversation is too long for this model, so its oldest turns are left out."))
+                prompt = replace(prompt, history=_newer_half(prompt.history))
+        if conceded != self._conceded:
+            self._conceded = conceded
+            concessions.remember(self._record, conceded)
+        return answer
 
     def _require_whole(self, answer: Answer) -> None:
         raise_tokens = f"Raise the `tokens` setting, which is {self._settings.tokens}."
@@ -46,23 +82,28 @@ class HostedProvider:
             case Ending.WITHHELD:
                 raise ClaiError(Kind.PROVIDER, f"The answer was withheld: {answer.reason}", "Reword the request.")
             case Ending.FAILED:
-                raise ClaiError(Kind.PROVIDER, f"The provider gave up on the answer: {answer.reason}", TRY_LATER)
+                message = f"The provider gave up on the answer: {answer.reason}"
+                raise ClaiError(Kind.PROVIDER, message, failures.TRY_LATER)
             case Ending.BROKEN_OFF:
                 hint = "Try again. If it happens again, check the `api` and `tokens` settings."
                 raise ClaiError(Kind.TRUNCATED, "The response ended without a whole answer.", hint)
-            case Ending.FINISHED if not answer.text.strip():
+            case Ending.FINISHED if not (answer.text.strip() or answer.tool_calls):
                 message = "The answer was empty: the model may have spent its output limit on reasoning."
                 raise ClaiError(Kind.TRUNCATED, message, raise_tokens)
 
-    def _fit_to_show(self, message: str) -> str:
-        """One short line without the key, which some providers echo. Masking comes first, or a cut could split it."""
-        line = " ".join(redact(well_formed(message), known=(self._key,)).split())
-        return line if len(line) <= _LONGEST_MESSAGE else f"{line[:_LONGEST_MESSAGE]}…"
+
+def _newer_half(history: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Cut where a turn begins, so that no result is parted from its call."""
+    starts = [at for at in range(1, len(history)) if history[at].role == "user" and history[at - 1].role != "user"]
+    return history[starts[len(starts) // 2] :] if starts else ()
 
 
-def _sendable(key: str) -> str:
-    key = key.strip()
-    if not re.fullmatch(r"[ -~]*", key):
-        message = "The key holds a line break or a character outside ASCII, so it cannot be sent."
-        raise ClaiError(Kind.CONFIG, message, "Paste it again into the `key` setting, or run `clai setup`.")
-    return key
+def _sendable_key(settings: Settings) -> str:
+    key = keys.find(settings)
+    if not key and (vendor := keys.vendor_of(settings.api)):
+        hint = f"Run `clai setup`, export {vendor.variables[0]}, or set `key` or `key_command`."
+        raise ClaiError(Kind.AUTH, f"There is no key for {vendor.name}.", hint)
+    if not re.fullmatch(r"[ -~]*", key.value):
+        message = f"The key from {key.source} holds a line break or a character outside ASCII, so it cannot be sent."
+        raise ClaiError(Kind.CONFIG, message, "Paste it again, or run `clai setup`.")
+    return key.value

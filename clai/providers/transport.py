@@ -1,24 +1,31 @@
-"""HTTP for every wire format: one JSON body out, JSON documents back, within limits of time and size."""
+"""HTTP for every wire format: one JSON body out, JSON documents back, with retries and limits of time and size."""
 
-import ipaddress
 import json
-import ssl
-from collections.abc import Generator, Iterator
-from typing import Any
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from typing import Any, TypeVar
 
 import httpx
-import truststore
-from httpx_sse import EventSource
 
 from clai import __version__
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Report, Thinking
+from clai.core.events import Report, Thinking, Trace
 from clai.core.text import size_of, well_formed
-from clai.providers import failures
+from clai.providers import failures, framing, retry
 from clai.providers.documents import END_OF_STREAM, Document, decode
+from clai.store import network
+from clai.store.settings import Settings
 
 MAX_RESPONSE_BYTES = 16_000_000
-_EVENT_STREAM = "text/event-stream"
+MAX_REDIRECTS = 3
+PATIENCE = 15
+"""A whole response may take this many times `idle_timeout`."""
+
+_KEEP_ALIVES = ("ping", "keepalive")
+
+T = TypeVar("T")
+Reader = Callable[[Iterable[Document], Report], T]
 
 
 def parse_url(api: str) -> httpx.URL:
@@ -35,79 +42,118 @@ def parse_url(api: str) -> httpx.URL:
 
 
 class Transport:
-    """A connection to one endpoint, kept open between requests."""
+    """A connection to one origin, kept open between requests. Its headers go nowhere else, and into no error."""
 
-    def __init__(self, url: httpx.URL, headers: dict[str, str], connect_timeout: float, idle_timeout: float) -> None:
+    def __init__(self, url: httpx.URL, headers: dict[str, str], settings: Settings) -> None:
         self._url = url
-        try:
-            self._client = httpx.Client(
-                headers={"User-Agent": f"clai/{__version__}", "Content-Type": "application/json", **headers},
-                timeout=httpx.Timeout(idle_timeout, connect=connect_timeout),
-                # truststore reads no certificates until a handshake, so plain HTTP never pays for them.
-                verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                trust_env=not _is_loopback(url.host),
-            )
-        except (ValueError, ImportError, httpx.InvalidURL):
-            hint = "Check ALL_PROXY, HTTPS_PROXY, HTTP_PROXY and NO_PROXY: a proxy must be an http:// or https:// URL."
-            raise ClaiError(Kind.CONFIG, "The environment's proxy settings cannot be used.", hint) from None
+        self._settings = settings
+        self._secrets = _credentials(url, headers)
+        self._client = httpx.Client(
+            headers={"User-Agent": f"clai/{__version__}", "Content-Type": "application/json", **headers},
+            timeout=httpx.Timeout(settings.idle_timeout, connect=settings.connect_timeout),
+            transport=httpx.HTTPTransport(**network.transport_options(str(url), settings.ca_bundle, httpx.Proxy)),
+        )
+
+    def exchange(self, body: Document, read: Reader[T], report: Report) -> T:
+        """Post `body` and let `read` take the documents as they arrive. It starts afresh with each retry."""
+        return self._request("POST", self._url, well_formed(json.dumps(body, ensure_ascii=False)), read, report)
 
     def post(self, body: Document, report: Report) -> Generator[Document, None, None]:
-        """Yield each event of a streamed response, or the one body of a plain one."""
+        """Yield the documents of a response once it is whole."""
+        yield from self.exchange(body, lambda documents, _: list(documents), report)
 
+    def get(self, url: httpx.URL, report: Report) -> Document:
+        if _origin(url) != _origin(self._url):
+            message = f"{failures.address(self._url)} refers to {failures.address(url)}, where its key may not go."
+            raise ClaiError(Kind.PROVIDER, message, failures.CHECK_API)
+        return self._request("GET", url, None, lambda documents, _: next(iter(documents), {}), report)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _request(self, method: str, url: httpx.URL, content: str | None, read: Reader[T], report: Report) -> T:
+        def attempt(report: Report) -> T:
+            started = time.monotonic()
+            with failures.masking(self._secrets):
+                try:
+                    with closing(self._open(method, url, content, report)) as response:
+                        return read(_Body(response, self._settings.idle_timeout).documents(), report)
+                except httpx.RequestError as error:
+                    raise failures.unreachable(url, error) from None
+                finally:
+                    report(Trace("exchange", {"seconds": round(time.monotonic() - started, 3)}))
+
+        return retry.persist(attempt, self._settings.retries, report)
+
+    def _open(self, method: str, url: httpx.URL, content: str | None, report: Report) -> httpx.Response:
         def trace(step: str, details: dict[str, Any]) -> None:
             # A proxy's CONNECT passes through the same steps before our request does.
             if step.endswith("receive_response_headers.started") and details["request"].method == b"POST":
                 report(Thinking())
 
-        content = well_formed(json.dumps(body, ensure_ascii=False)).encode()
-        try:
-            with self._client.stream("POST", self._url, content=content, extensions={"trace": trace}) as response:
-                yield from self._documents(response)
-        except httpx.RequestError as error:
-            raise failures.unreachable(self._url, error) from None
+        request = self._client.build_request(method, url, content=content, extensions={"trace": trace})
+        for redirects_left in range(MAX_REDIRECTS, -1, -1):
+            where = f"{url.scheme}://{failures.address(url)}{request.url.path}"
+            report(Trace("request", {"method": method, "url": where, "body": content}))
+            started = time.monotonic()
+            response = self._client.send(request, stream=True)
+            report(Trace("response", {"status": response.status_code, "seconds": round(time.monotonic() - started, 3)}))
+            onward = response.next_request if response.status_code in (307, 308) else None
+            if not (onward and redirects_left and _origin(onward.url) == _origin(url)):
+                break
+            response.close()
+            request = onward
+        return response
 
-    def close(self) -> None:
-        self._client.close()
 
-    def _documents(self, response: httpx.Response) -> Iterator[Document]:
-        chunks = _capped(response)
-        if not response.is_success:
-            raise failures.rejected(response, b"".join(chunks))
-        if _EVENT_STREAM not in response.headers.get("content-type", "").lower():
-            yield self._document(b"".join(chunks))
-            return
-        # EventSource reads a response, so it gets one that draws on the capped bytes.
-        stream = httpx.Response(200, headers={"content-type": _EVENT_STREAM}, content=chunks)
-        for event in EventSource(stream).iter_sse():
-            if event.data.strip() == "[DONE]":
+class _Body:
+    """Reads a response within the limits. Keep-alives satisfy the socket's time-out, so it keeps a clock too."""
+
+    def __init__(self, response: httpx.Response, idle_timeout: float) -> None:
+        self._response = response
+        self._url = response.url
+        self._idle_timeout = idle_timeout
+        self._started = self._progressed = time.monotonic()
+
+    def documents(self) -> Iterator[Document]:
+        if not self._response.is_success:
+            raise failures.rejected(self._response, b"".join(self._chunks()))
+        for text in framing.texts(self._response.headers.get("content-type", ""), self._chunks()):
+            if isinstance(text, str) and text.strip() == "[DONE]":
                 yield END_OF_STREAM
                 return
-            if event.data:
-                yield self._document(event.data)
+            document = self._document(text)
+            if document.get("type") not in _KEEP_ALIVES:
+                yield document
+                self._progressed = time.monotonic()
 
     def _document(self, text: str | bytes) -> Document:
         document = decode(text)
         if document is None:
             message = f"{failures.address(self._url)} answered with something other than a JSON object."
             raise ClaiError(Kind.PROVIDER, message, failures.CHECK_API)
-        if document.get("error"):
+        if failures.is_error(document):
             raise failures.reported(self._url, document)
         return document
 
+    def _chunks(self) -> Iterator[bytes]:
+        received = 0
+        for chunk in self._response.iter_bytes():
+            received += len(chunk)
+            if received > MAX_RESPONSE_BYTES:
+                message = f"{failures.address(self._url)} sent more than {size_of(MAX_RESPONSE_BYTES)}."
+                raise ClaiError(Kind.LIMIT, message, "Check the `api` setting, or lower `tokens`.")
+            yield chunk
+            now = time.monotonic()
+            if now - self._progressed > self._idle_timeout or now - self._started > PATIENCE * self._idle_timeout:
+                raise failures.stalled(self._url)
 
-def _capped(response: httpx.Response) -> Iterator[bytes]:
-    received = 0
-    for chunk in response.iter_bytes():
-        received += len(chunk)
-        if received > MAX_RESPONSE_BYTES:
-            message = f"{failures.address(response.url)} sent more than {size_of(MAX_RESPONSE_BYTES)}."
-            raise ClaiError(Kind.LIMIT, message, "Check the `api` setting, or lower `tokens`.")
-        yield chunk
+
+def _origin(url: httpx.URL) -> tuple[str, bytes, int | None]:
+    return url.scheme, url.raw_host, url.port
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
+def _credentials(url: httpx.URL, headers: dict[str, str]) -> list[str]:
+    named = (*headers.items(), *url.params.multi_items())
+    keys = (value for name, value in named if name.lower().endswith(("authorization", "key", "token")))
+    return [url.password, *(key.removeprefix("Bearer ") for key in keys)]

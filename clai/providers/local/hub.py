@@ -13,6 +13,7 @@ import filelock
 import huggingface_hub
 from huggingface_hub import constants, errors
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # The HTTP library that it uses.
+from huggingface_hub.utils._http import hf_request_event_hook
 from huggingface_hub.utils.tqdm import tqdm
 
 from clai.core.errors import ClaiError, Kind
@@ -20,6 +21,7 @@ from clai.core.events import Notice, Progress, Report
 from clai.core.text import size_of
 from clai.providers.local import convert
 from clai.providers.local.source import Source
+from clai.store import network
 
 _PREFERRED_PRECISIONS = ("q4_k_m", "q8_0")
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|-\d{5}-of-\d{5}\.")
@@ -29,10 +31,37 @@ class RefusedError(ClaiError):
     """The hub will not hand this model over, so trying again later would not help."""
 
 
-def fetch(source: Source, report: Report) -> Path:
+class _Routes(httpx.BaseTransport):
+    """Chooses a proxy for each host, because the hub redirects a download to another."""
+
+    def __init__(self, ca_bundle: str) -> None:
+        self._ca_bundle = ca_bundle
+        self._transports: dict[str, httpx.HTTPTransport] = {}
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        origin = f"{request.url.scheme}://{request.url.netloc.decode()}"
+        if origin not in self._transports:
+            options = network.transport_options(origin, self._ca_bundle, httpx.Proxy)
+            self._transports[origin] = httpx.HTTPTransport(**options)
+        try:
+            return self._transports[origin].handle_request(request)
+        except httpx.ConnectError as error:
+            if not network.is_about_certificate(error):
+                raise
+            # The hub library would retry its own kind of error, and then blame the connection.
+            message = f"The certificate of {request.url.host} is not trusted: {error}"
+            raise ClaiError(Kind.NETWORK, message, network.HOW_TO_TRUST) from error
+
+    def close(self) -> None:
+        for transport in self._transports.values():
+            transport.close()
+
+
+def fetch(source: Source, report: Report, ca_bundle: str) -> Path:
     """Return the model's GGUF file, downloading and converting it if no other run has."""
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    _use_our_network(ca_bundle)
     with _explained(source), warnings.catch_warnings(action="ignore"), _alone(source, report):
         if path := source.downloaded():
             return path
@@ -41,6 +70,15 @@ def fetch(source: Source, report: Report) -> Path:
         with _whole(source.record) as record:
             record.write_bytes(os.fsencode(path))
         return path
+
+
+def _use_our_network(ca_bundle: str) -> None:
+    hooks = {"request": [hf_request_event_hook]}  # It enforces HF_HUB_OFFLINE.
+    huggingface_hub.set_client_factory(
+        lambda: httpx.Client(transport=_Routes(ca_bundle), event_hooks=hooks, follow_redirects=True, timeout=None)
+    )
+    if ca_bundle:  # Xet has an HTTP client of its own, which cannot be given the bundle.
+        constants.HF_HUB_DISABLE_XET = True
 
 
 def _choose_file(source: Source) -> str:

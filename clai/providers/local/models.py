@@ -27,10 +27,10 @@ class Model:
     path: Path
 
 
-def obtain(setting: str, memory: int, report: Report) -> Model:
+def obtain(setting: str, memory: int, report: Report, ca_bundle: str = "") -> Model:
     """Return the model that `setting` names, or else the best one that fits in `memory` bytes and can be had."""
     if not setting:
-        return _default(memory, report)
+        return _default(memory, report, ca_bundle)
     path = Path(os.path.expanduser(setting))
     if os.path.isfile(path):
         return Model(short_name(path.name), path.absolute())
@@ -41,22 +41,22 @@ def obtain(setting: str, memory: int, report: Report) -> Model:
             f"local_model is {setting}, which is neither a file nor a Hugging Face repository.",
             "Set it to a GGUF file, OWNER/REPOSITORY or OWNER/REPOSITORY:FILE.gguf.",
         )
-    return _from_hub(Source(match[1], match[2] or ""), report)
+    return _from_hub(Source(match[1], match[2] or ""), report, ca_bundle)
 
 
-def _default(memory: int, report: Report) -> Model:
+def _default(memory: int, report: Report, ca_bundle: str) -> Model:
     marker = paths.cache_dir() / "use-smaller-model"
     if os.path.exists(marker):
-        return _from_hub(FALLBACK, report)
+        return _from_hub(FALLBACK, report, ca_bundle)
     if memory < MEMORY_FOR_DEFAULT:
         reason = f"This machine's {size_of(memory)} of memory is too little for {DEFAULT.name}."
     else:
         try:
-            return _from_hub(DEFAULT, report)
+            return _from_hub(DEFAULT, report, ca_bundle)
         except hub.RefusedError as refusal:
             reason = refusal.message
     report(Notice(f"{reason} Using the smaller, less accurate {FALLBACK.name}."))
-    model = _from_hub(FALLBACK, report)
+    model = _from_hub(FALLBACK, report, ca_bundle)
     # Only now: a network that refuses everything says nothing about the default.
     with suppress(OSError):
         marker.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -64,5 +64,5 @@ def _default(memory: int, report: Report) -> Model:
     return model
 
 
-def _from_hub(source: Source, report: Report) -> Model:
-    return Model(source.name, source.downloaded() or hub.fetch(source, report))
+def _from_hub(source: Source, report: Report, ca_bundle: str) -> Model:
+    return Model(source.name, source.downloaded() or hub.fetch(source, report, ca_bundle))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Notice, Report, Thinking
+from clai.core.events import Notice, Report, Thinking, Words
 from clai.core.messages import Completion, Form, Message, Prompt
 from clai.core.text import well_formed
 from clai.providers.local import command, models, prefix, runtime
@@ -28,7 +28,9 @@ class LocalProvider:
 
     def complete(self, prompt: Prompt, report: Report) -> Completion:
         settings = self._settings
-        model = self._model = self._model or models.obtain(settings.local_model, runtime.memory(), report)
+        model = self._model = self._model or models.obtain(
+            settings.local_model, runtime.memory(), report, settings.ca_bundle
+        )
         report(Thinking())
         loaded = self._runtime = self._runtime or runtime.Runtime(model.path, settings.local_threads, prefix.folder())
         options = _options(prompt.form, settings.tokens)
@@ -59,13 +61,24 @@ def _generate(loaded: runtime.Runtime, prompt: Prompt, options: dict[str, Any], 
     turn_starts = [index for index, message in enumerate(history) if index and message.role == "user"]
     size = len(prompt.system) + sum(len(message.content) for message in (*history, *prompt.messages))
     previous = 0
+    spoken: list[str] = []
+
+    def speak(text: str) -> None:
+        if prompt.form is Form.PROSE:
+            spoken.append(text)
+            report(Words(text))
+
     for start in dict.fromkeys([0, *turn_starts, len(history)]):
         size -= sum(len(message.content) for message in history[previous:start])
         previous = start
         if size > _MOST_CHARACTERS:
             continue
+        if spoken:  # The context filled up in mid-answer.
+            spoken.clear()
+            report(Thinking())
+        messages = _chat(prompt.system, history[start:] + prompt.messages)
         try:
-            answer = loaded.generate(options | {"messages": _chat(prompt.system, history[start:] + prompt.messages)})
+            answer = loaded.generate(options | {"messages": messages}, speak)
         except runtime.ContextFullError:
             continue
         if start:

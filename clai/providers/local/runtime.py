@@ -7,6 +7,7 @@ import socket
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,9 +76,9 @@ class Runtime:
             hint = "It must be a whole GGUF chat model that fits in memory. Delete a damaged download to get it again."
             raise ClaiError(Kind.LOCAL_MODEL, f"Could not load the model in {model}.", hint) from error
 
-    def generate(self, request: dict[str, Any]) -> Generated:
-        """Answer a Chat Completions request."""
-        chunks = self._stream(request)
+    def generate(self, request: dict[str, Any], speak: Callable[[str], None] = lambda text: None) -> Generated:
+        """Answer a Chat Completions request. `speak` gets the text as it comes, on this thread."""
+        chunks = self._stream(request, speak)
         if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
             if error["type"] == "exceed_context_size_error":
                 raise ContextFullError
@@ -89,8 +90,7 @@ class Runtime:
         if cut_off and counts["completion_tokens"] < request["max_tokens"]:
             raise ContextFullError
         cached = counts["prompt_tokens_details"]["cached_tokens"]
-        text = "".join(choice["delta"].get("content") or "" for choice in choices)
-        return Generated(text, cut_off, Usage(counts["prompt_tokens"], counts["completion_tokens"], cached))
+        return Generated(_text(chunks), cut_off, Usage(counts["prompt_tokens"], counts["completion_tokens"], cached))
 
     def state(self, action: Literal["save", "restore"], file: str) -> bool:
         """Move what the model has read to or from a file in the state folder, and say whether that worked."""
@@ -104,7 +104,7 @@ class Runtime:
         del self._server  # Its destructor is the only way to stop it.
         self._remove_folder()
 
-    def _stream(self, request: dict[str, Any]) -> list[dict[str, Any]]:
+    def _stream(self, request: dict[str, Any], speak: Callable[[str], None]) -> list[dict[str, Any]]:
         """Python handles Ctrl-C only between its own instructions, so the native call gets a thread."""
         chunks: list[dict[str, Any]] = []
         abandoned = threading.Event()
@@ -118,12 +118,21 @@ class Runtime:
         with ThreadPoolExecutor(1) as pool:
             try:
                 call = pool.submit(self._server.handle_chat_completions, streamed, receive)
-                while not call.done():
-                    wait([call], timeout=0.1)  # Windows cannot interrupt an endless wait.
+                spoken, running = 0, True
+                while running:
+                    running = not wait([call], timeout=0.05).done
+                    fresh = chunks[spoken:]
+                    spoken += len(fresh)
+                    if text := _text(fresh):
+                        speak(text)
             finally:
                 abandoned.set()
         call.result()
         return chunks
+
+
+def _text(chunks: list[dict[str, Any]]) -> str:
+    return "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk.get("choices", ()))
 
 
 def _library() -> ModuleType:
