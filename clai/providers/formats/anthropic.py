@@ -39,7 +39,7 @@ class Messages(Format):
             **model_rules.CONCESSIONS,
             "cache": r"cache_control",
             "format": r"output_config(?!\.effort)|output.format|json_schema|structured output",
-            "effort": r"(?s)\A(?!.*messages\.\d).*(effort|thinking|output_config)",
+            "effort": r"(?s)\A(?!.*(messages\.\d|passed back)).*(effort|thinking|output_config)",
         }
 
     @property

@@ -35,7 +35,7 @@ class ChatCompletions(Format):
             **model_rules.CONCESSIONS,
             "limit_name": r"(?s)\A(?!.*(too large|less than|context)).*max_(completion_)?tokens",
             "effort_with_tools": r"tools.{0,80}reasoning",
-            "effort": r"(?s)\A(?!.*tools).*(reasoning|thinking)(?!_content)",
+            "effort": r"(?s)\A(?!.*(tools|reasoning_content)).*(reasoning|thinking)",
             "format_kind": _RESPONSE_FORMAT,
             "format": _RESPONSE_FORMAT,
             "stream_options": r"stream_options|include_usage",
