@@ -1,4 +1,4 @@
-"""System One's two jobs: say what a request is for, and judge a command's risk. It can only add caution to a command."""
+"""System One's two jobs: say what a request is for, and judge a command's risk. It never lowers a risk."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _INTENT = (
     "intent",
     "What does the user want from their shell assistant in `request`? Go by meaning, not by question marks.",
     {
-        "execute": "Something done, or an answer that needs live data from this machine, such as the time or free space",
+        "execute": "Something done, or an answer that needs live data from this machine, such as its free space",
         "question": "General knowledge or how-to advice, which needs no command to be run",
         "clear_history": "The assistant to forget this conversation; not the shell's, git's or a browser's history",
     },

@@ -84,7 +84,8 @@ def test_a_lower_label_changes_nothing(jev):
 
 
 @pytest.mark.parametrize(
-    ("label", "confidence"), [("fine", 1), (None, 1), *(("none", odd) for odd in (7, -1, "1", True, None, float("nan")))]
+    ("label", "confidence"),
+    [("fine", 1), (None, 1), *(("none", odd) for odd in (7, -1, "1", True, None, float("nan")))],
 )
 def test_an_invalid_answer_is_a_doubt(jev, label, confidence):
     jev.choose("risk", label, confidence)
