@@ -42,8 +42,8 @@ class GenerateContent(Format):
     def concessions(self) -> Mapping[str, str]:
         return {
             **model_rules.CONCESSIONS,
-            "effort": r"(?i)thinking",
-            "format": r"(?i)response.?(mime|(json.?)?schema)|json mode",
+            "effort": r"thinking",
+            "format": r"response.?(mime|(json.?)?schema)|json mode",
         }
 
     @property

@@ -19,7 +19,7 @@ WINDOWS = (8192, 32768, 65536, 131072, 262144)
 """Few sizes, because each change of `num_ctx` reloads the model."""
 
 _BYTES_PER_TOKEN = 2
-"""Low enough for logs and paths, because Ollama silently cuts what does not fit."""
+"""Low enough for logs and paths."""
 
 _ENDINGS = {"": Ending.FINISHED, "stop": Ending.FINISHED, "length": Ending.OUT_OF_TOKENS}
 
@@ -58,6 +58,8 @@ class OllamaChat(Format):
                 "temperature": self._settings.temp,
                 "num_ctx": _window(messages + tools, limit),
             },
+            # Otherwise Ollama silently cuts a prompt that is longer than the model's own window.
+            truncate=False,
             stream=True,
         )
 

@@ -20,12 +20,15 @@ _INCOMPLETE = {"max_output_tokens": Ending.OUT_OF_TOKENS, "content_filter": Endi
 
 
 class Responses(Format):
+    _limit: int | None = None
+    """The output limit of the latest request."""
+
     @property
     def concessions(self) -> Mapping[str, str]:
         return {
             **model_rules.CONCESSIONS,
             "include": r"\binclude\b|encrypted.content",
-            "effort": r"effort|parameter.{0,4}reasoning|reasoning.{0,30}support|Supported values.{0,30}low",
+            "effort": r"effort|parameter.{0,4}reasoning|reasoning.{0,30}support|supported values.{0,30}low",
             "format": r"text\.format|response_format|json_schema",
             "stream": r"\bstream(ing)?\b",
         }
@@ -40,13 +43,14 @@ class Responses(Format):
         combines = self._vendor in (Vendor.OPENAI, Vendor.AZURE) or self._family.openai
         structured = self._wants_schema(prompt) and "format" not in conceded and (combines or not prompt.tools)
         replays_reasoning = prompt.tools and sampling.reasons and "include" not in conceded
+        self._limit = max(sampling.limit, _LEAST_OUTPUT_TOKENS)
         return present(
             model=self._settings.model,
             instructions=system_text(prompt),
             input=[item for message in turns(prompt, self._author) for item in _items(message)],
             tools=[{"type": "function", **declaration(tool), "strict": False} for tool in prompt.tools],
             text={"format": _REPLY_FORMAT} if structured else None,
-            max_output_tokens=max(sampling.limit, _LEAST_OUTPUT_TOKENS),
+            max_output_tokens=self._limit,
             temperature=sampling.temperature,
             reasoning=present(effort=sampling.effort),
             include=["reasoning.encrypted_content"] if replays_reasoning else None,
@@ -90,6 +94,9 @@ class Responses(Format):
             if item.get("type") == "function_call"
         )
         ending, reason = _ending(response)
+        # llama.cpp and Ollama call an answer completed even when they cut it off.
+        if ending is Ending.FINISHED and usage.output_tokens == self._limit:
+            ending = Ending.OUT_OF_TOKENS
         original = Original(self._author, items) if calls else None
         return Answer(text if said else transcript.text, ending, usage, reason, calls, original)
 
