@@ -21,12 +21,12 @@ class HostedProvider:
         self._settings = settings
         self._adapter = adapter_for(parse_url(settings.api), settings)
         self.key = _sendable_key(settings)
-        self._transport = Transport(self._adapter.url, self._adapter.headers(self.key), settings)
+        self._transport = Transport(self._adapter.url, self._adapter.headers(self.key.value), settings)
         self._record = concessions.record_for(self._adapter.url, settings)
         self._conceded = concessions.recall(self._record)
 
     def complete(self, prompt: Prompt, report: Report) -> Completion:
-        with failures.masking([self.key]):
+        with failures.masking([self.key.value]):
             answer = self._negotiate(prompt, report)
             self._require_whole(answer)
         message = Message("assistant", well_formed(answer.text), answer.tool_calls, original=answer.original)
@@ -98,7 +98,7 @@ def _newer_half(history: tuple[Message, ...]) -> tuple[Message, ...]:
     return history[starts[len(starts) // 2] :] if starts else ()
 
 
-def _sendable_key(settings: Settings) -> str:
+def _sendable_key(settings: Settings) -> keys.Key:
     key = keys.find(settings)
     if not key and (vendor := keys.vendor_of(settings.api)):
         hint = f"Run `clai setup`, export {vendor.variables[0]}, or set `key` or `key_command`."
@@ -106,4 +106,4 @@ def _sendable_key(settings: Settings) -> str:
     if not re.fullmatch(r"[ -~]*", key.value):
         message = f"The key from {key.source} holds a line break or a character outside ASCII, so it cannot be sent."
         raise ClaiError(Kind.CONFIG, message, "Paste it again, or run `clai setup`.")
-    return key.value
+    return key

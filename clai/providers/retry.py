@@ -37,18 +37,21 @@ def persist(attempt: Callable[[Report], T], retries: int, report: Report) -> T:
         has_spoken = has_spoken or isinstance(event, Words)
         report(event)
 
-    for retry in range(retries):
+    retry = 0
+    while True:
         try:
             return attempt(listen)
-        except PassingError as error:
-            if has_spoken or (error.wait or 0) > LONGEST_WAIT:
+        except ClaiError as error:
+            if has_spoken:  # A plain error, so that no caller takes it as a cue to ask again.
+                raise ClaiError(error.kind, error.message, error.hint) from None
+            if not isinstance(error, PassingError) or retry >= retries or (error.wait or 0) > LONGEST_WAIT:
                 raise
             wait = _pause(retry, error.wait)
-            report(Trace("retry", {"number": retry + 1, "wait": round(wait, 3), "after": error.message}))
+            retry += 1
+            report(Trace("retry", {"number": retry, "wait": round(wait, 3), "after": error.message}))
             if wait >= NOTICEABLE_WAIT:
                 report(Notice(f"{error.message.rstrip('.')}. Trying again in {wait:.0f} seconds."))
             time.sleep(wait)
-    return attempt(report)
 
 
 def wait_asked(headers: Mapping[str, str], retry_delay: str) -> float | None:
