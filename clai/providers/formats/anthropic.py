@@ -31,7 +31,9 @@ _ENDINGS = {
 
 class Messages(Format):
     def headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": _VERSION, **present(**{"x-api-key": key})}
+        # DeepSeek lists its models in OpenAI's format, and wants OpenAI's header there.
+        bearer = super().headers(key) if self._vendor is Vendor.DEEPSEEK else {}
+        return {"anthropic-version": _VERSION, **present(**{"x-api-key": key}), **bearer}
 
     @property
     def concessions(self) -> Mapping[str, str]:
@@ -44,8 +46,9 @@ class Messages(Format):
 
     @property
     def models_url(self) -> httpx.URL | None:
-        # The others either have no list, or keep it behind another kind of authorisation.
-        return None if self._vendor in (Vendor.GLM, Vendor.DEEPSEEK) else self._beside("/messages", "/models")
+        if self._vendor is Vendor.DEEPSEEK:
+            return self.url.copy_with(path="/models")
+        return None if self._vendor is Vendor.GLM else self._beside("/messages", "/models")
 
     def read_models(self, page: Document) -> tuple[list[str], httpx.URL | None]:
         names, _ = super().read_models(page)

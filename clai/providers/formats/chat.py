@@ -116,8 +116,6 @@ class ChatCompletions(Format):
         return {limit: sampling.limit, "temperature": sampling.temperature, **self._effort(sampling.effort)}
 
     def _effort(self, effort: str) -> Document:
-        if self._vendor is Vendor.OPENROUTER:
-            return {"reasoning": present(effort=effort)}
         if effort == "none" and (self._vendor is Vendor.GLM or self._family is model_rules.DEEPSEEK):
             return {"thinking": {"type": "disabled"}}
         return {"reasoning_effort": effort}

@@ -99,7 +99,7 @@ class GenerateContent(Format):
         calls = tuple(
             tool_call(field(str, call, "id"), field(str, call, "name"), call.get("args")) for call in _calls(parts)
         )
-        original = Original(self._author, parts) if calls else None
+        original = Original(self._author, _rejoined(parts)) if calls else None
         reason = f"{finish}: {words}" if words else finish
         return Answer(transcript.text, _ENDINGS.get(finish, Ending.FAILED), usage, reason, calls, original)
 
@@ -107,6 +107,14 @@ class GenerateContent(Format):
         if self._family.budgeted:
             return present(thinkingBudget=model_rules.THINKING_BUDGETS.get(effort))
         return present(thinkingLevel=effort.upper())
+
+
+def _rejoined(parts: list[Document]) -> list[Document]:
+    """Join the text that streaming split. A part that holds anything else, such as a signature, must stay as it is."""
+    whole: list[Document] = []
+    for is_plain, run in groupby(parts, lambda part: part.keys() == {"text"}):
+        whole += [{"text": "".join(field(str, part, "text") for part in run)}] if is_plain else run
+    return whole
 
 
 def _calls(parts: list[Document]) -> list[Document]:
