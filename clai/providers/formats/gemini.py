@@ -112,7 +112,8 @@ class GenerateContent(Format):
 def _rejoined(parts: list[Document]) -> list[Document]:
     """Join the text that streaming split. A part that holds anything else, such as a signature, must stay as it is."""
     whole: list[Document] = []
-    for is_plain, run in groupby(parts, lambda part: part.keys() == {"text"}):
+    for is_plain, group in groupby(parts, lambda part: part.keys() == {"text"}):
+        run = list(group)
         whole += [{"text": "".join(field(str, part, "text") for part in run)}] if is_plain else run
     return whole
 
