@@ -113,8 +113,8 @@ def _endpoint(patient: Patient) -> Iterator[Finding]:
         if error.kind in {Kind.NETWORK, Kind.CONFIG}:
             raise
         patient.listed = ()  # A gateway, or a key with few rights, may allow requests and no list.
-    having = counted(len(patient.listed), "model") if patient.listed else "no models"
-    yield Finding(Mark.FINE, f"{models.address(settings)}, which lists {having}")
+        raise SkippedError(f"left to the test call, since there is no list of models: {error.message}") from None
+    yield Finding(Mark.FINE, f"{models.address(settings)}, which lists {counted(len(patient.listed), 'model')}")
 
 
 def _model(patient: Patient) -> Iterator[Finding]:
