@@ -9,7 +9,7 @@ import pytest
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Thinking
-from clai.core.messages import Completion, Message, Prompt, Usage
+from clai.core.messages import Completion, Message, Prompt, ToolSpec, Usage
 from clai.providers import transport
 from clai.providers.hosted import HostedProvider
 from clai.store.settings import Settings
@@ -26,7 +26,7 @@ def server():
 
 
 def ask(api, prompt=PROMPT, report=lambda event: None, **settings):
-    with closing(HostedProvider(Settings(api=api, **settings))) as provider:
+    with closing(HostedProvider(Settings(api=api, retries=0, **settings))) as provider:
         return provider.complete(prompt, report)
 
 
@@ -38,7 +38,7 @@ def failure(api, **settings):
 
 def test_a_streamed_answer_is_joined(server):
     server.say("a long answer, é\u2028and more")
-    prompt = Prompt("rules", (Message("user", "new \udcff"),), history=(Message("user", "old"),))
+    prompt = Prompt("rules", (Message("user", "new \udcff"),), history=(Message("assistant", "old"),))
     completion = ask(server.url, prompt, key=" secret\n", model="m")
     assert completion == Completion(Message("assistant", "a long answer, é\u2028and more"), "m", Usage(9, 2, 4))
     assert server.requests[0].headers["authorization"] == "Bearer secret"
@@ -55,6 +55,8 @@ def test_thinking_is_reported_on_this_thread_once_the_request_has_left(server):
     seen = []
 
     def report(event):
+        if event != Thinking():
+            return
         while not server.requests:
             threading.Event().wait(0.001)
         seen.append((event, threading.current_thread()))
@@ -99,10 +101,10 @@ def test_a_cut_off_or_empty_answer_names_tokens(server, text, finish):
         (404, {"error": {"message": "No model x"}}, Kind.PROVIDER, "No model x", "`model`"),
         (404, "page not found", Kind.PROVIDER, "page not found", "`api`"),
         (429, {"error": {"message": "Spent", "code": "insufficient_quota"}}, Kind.QUOTA, "Spent", "credit"),
-        (429, {"error": "Slow down"}, Kind.QUOTA, "Slow down", "wait"),
+        (429, {"error": "Slow down"}, Kind.UNAVAILABLE, "Slow down", "wait"),
         (400, {"error": "response_format must be text"}, Kind.PROVIDER, "must be text", "json_mode"),
         (200, {"error": {"message": "No\ncredit " * 999, "code": 402}}, Kind.QUOTA, "No credit", "credit"),
-        (502, "<html>oops</html>", Kind.PROVIDER, "502 Bad Gateway.", "again"),
+        (502, "<html>oops</html>", Kind.UNAVAILABLE, "502 Bad Gateway.", "again"),
         (200, "<html>Sign in</html>", Kind.PROVIDER, "other than a JSON", "`api`"),
         (200, {"choices": []}, Kind.TRUNCATED, "without a whole answer", "`tokens`"),
         (200, {"choices": [{"message": {"refusal": "I won't"}}]}, Kind.PROVIDER, "I won't", "Reword"),
@@ -122,10 +124,33 @@ def test_an_error_in_mid_stream_discards_the_answer(server):
     assert "Overloaded" in failure(server.url).message
 
 
-def test_a_redirect_is_named_but_not_followed(server):
-    server.fail(307, "", {"Location": f"{server.origin}/elsewhere"})
-    assert "/elsewhere" in failure(server.url).message
-    assert len(server.requests) == 1
+def test_a_redirect_to_another_origin_is_named_but_not_followed(server):
+    with ModelServer() as other:
+        server.fail(307, "", {"Location": other.url})
+        assert other.url in failure(server.url, key="canary123").message
+        assert not other.requests
+
+
+def test_a_redirect_within_the_origin_keeps_the_key_and_the_body(server):
+    server.fail(308, "", {"Location": "/new/v1/chat/completions"})
+    server.say("moved")
+    assert ask(server.url, key="canary123").message.content == "moved"
+    first, second = server.requests
+    assert (second.headers["authorization"], second.body) == ("Bearer canary123", first.body)
+
+
+def test_a_loop_of_redirects_ends(server):
+    for _ in range(9):
+        server.fail(307, "", {"Location": server.url})
+    assert failure(server.url).kind is Kind.CONFIG
+    assert len(server.requests) == transport.MAX_REDIRECTS + 1
+
+
+def test_a_tool_call_needs_no_text(server):
+    server.call("look", {"path": "a"})
+    prompt = Prompt("rules", PROMPT.messages, tools=(ToolSpec("look", "Looks.", {"type": "object"}),))
+    (call,) = ask(server.url, prompt).message.tool_calls
+    assert (call.name, json.loads(call.arguments)) == ("look", {"path": "a"})
 
 
 @pytest.mark.parametrize("headers", [STREAM, {}])
@@ -164,8 +189,8 @@ def test_an_unusable_proxy_is_explained_before_anything_is_sent(server, monkeypa
 @pytest.mark.parametrize(
     "settings",
     [
-        {"key": "a\nb"},
-        {"key": "“key”"},
+        {"key": "a\nb", "api": "http://127.0.0.1"},
+        {"key": "“key”", "api": "http://127.0.0.1"},
         *({"api": api} for api in ("a.invalid", "http://", "http://a:b", "http://a..b")),
     ],
 )

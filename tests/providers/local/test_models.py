@@ -1,8 +1,10 @@
 import json
 import socket
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import trustme
 from huggingface_hub import constants
 
 from clai.core.errors import ClaiError, Kind
@@ -186,3 +188,16 @@ def test_another_familys_checkpoint_is_refused_before_its_weights_are_fetched(hu
     hub.files["team/model"] = dict.fromkeys(names, json.dumps({"model_type": "gpt2"}).encode())
     assert "SmolLM2" in failure("team/model").message
     assert not any("safetensors" in path for _, path in hub.requests)
+
+
+def test_a_download_trusts_the_named_bundle_and_explains_a_certificate_without_it(hub, monkeypatch, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setattr(
+        hub, "get_request", lambda: (tls.wrap_socket(hub.socket.accept()[0], server_side=True), ("", 0))
+    )
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
+    point_at(monkeypatch, hub.url.replace("http", "https"))
+    assert "ca_bundle" in failure().hint
+    assert obtain("", PLENTY, lambda event: None, str(tmp_path / "ca.pem")).path.read_bytes() == LARGE

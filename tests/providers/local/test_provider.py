@@ -11,7 +11,7 @@ import pytest
 
 from clai.context.small import command_prompt
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Notice, Thinking
+from clai.core.events import Notice, Thinking, Words
 from clai.core.machine import Machine
 from clai.core.messages import Form, Message, Prompt
 from clai.providers.local import models, prefix
@@ -178,3 +178,11 @@ def test_the_fallback_model_lists_files_by_size(work):
     assert command in {"du -sh * | sort -h", "du -h * | sort -h", "ls -lS", "ls -lhS"}, "not known to be safe to run"
     listing = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True).stdout
     assert "a-middle" in [line for line in listing.splitlines() if "total" not in line][1]
+
+
+def test_prose_is_reported_as_it_is_written_and_a_command_is_not(tiny):
+    completion, events = complete(
+        Prompt("Answer in one sentence.", (Message("user", "What is a cat?"),), form=Form.PROSE)
+    )
+    assert "".join(event.text for event in events if isinstance(event, Words)).strip() == completion.message.content
+    assert not any(isinstance(event, Words) for event in complete()[1])
