@@ -38,11 +38,18 @@ def failure(api, **settings):
 
 def test_a_streamed_answer_is_joined(server):
     server.say("a long answer, é\u2028and more")
-    prompt = Prompt("rules", (Message("user", "new \udcff"),), history=(Message("assistant", "old"),))
+    prompt = Prompt(
+        "rules", (Message("user", "new \udcff"),), history=(Message("user", "old"), Message("assistant", "ok"))
+    )
     completion = ask(server.url, prompt, key=" secret\n", model="m")
     assert completion == Completion(Message("assistant", "a long answer, é\u2028and more"), "m", Usage(9, 2, 4))
     assert server.requests[0].headers["authorization"] == "Bearer secret"
-    assert [message["content"] for message in server.requests[0].body["messages"]] == ["rules", "old", "new \ufffd"]
+    assert [message["content"] for message in server.requests[0].body["messages"]] == [
+        "rules",
+        "old",
+        "ok",
+        "new \ufffd",
+    ]
 
 
 def test_a_local_server_needs_no_key_and_need_not_stream(server):
