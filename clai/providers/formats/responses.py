@@ -28,7 +28,7 @@ class Responses(Format):
         return {
             **model_rules.CONCESSIONS,
             "include": r"\binclude\b|encrypted.content",
-            "effort": r"effort|parameter.{0,4}reasoning|reasoning.{0,30}support|supported values.{0,30}low",
+            "effort": r"effort|thinking|parameter.{0,4}reasoning|reasoning.{0,30}support|supported values.{0,30}low",
             "format": r"text\.format|response_format|json_schema",
             "stream": r"\bstream(ing)?\b",
         }
