@@ -38,7 +38,7 @@ class Received:
             return "ollama"
         if path.endswith(("enerateContent", "/v1beta/models")) or "x-goog-api-key" in self.headers:
             return "gemini"
-        if path.endswith("/messages") or "anthropic-version" in self.headers:
+        if path.endswith("/messages") or (path.endswith("/v1/models") and "anthropic-version" in self.headers):
             return "anthropic"
         return "responses" if path.endswith("/responses") else "chat"
 

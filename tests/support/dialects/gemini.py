@@ -21,8 +21,12 @@ class Gemini(Dialect):
         return text_of(body.get("systemInstruction", {}).get("parts"))
 
     def texts(self, body):
-        parts = [part for content in body["contents"] for part in content["parts"]]
-        return [part["text"] for part in parts if part.get("text") and not part.get("thought")]
+        texts = []
+        for content in body["contents"]:
+            said = [part["text"] for part in content["parts"] if part.get("text") and not part.get("thought")]
+            # The model's parts come back as they were streamed.
+            texts += ["".join(said)] if said and content["role"] == "model" else said
+        return texts
 
     def tool_names(self, body):
         return [function["name"] for tool in body.get("tools", ()) for function in tool["functionDeclarations"]]
