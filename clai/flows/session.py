@@ -97,7 +97,7 @@ class Session:
     @property
     def secrets(self) -> tuple[str, ...]:
         provider = None if self.is_local else vars(self).get("provider")
-        return (*self.settings.secrets, *([provider.key] if provider else []))
+        return (*self.settings.secrets, *([provider.key.value] if provider else []))
 
     def mask(self, text: str) -> str:
         return redact(well_formed(text), known=self.secrets)
