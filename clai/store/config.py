@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import Field, fields, replace
 from typing import Any
 
 from clai.core.errors import ClaiError, Kind
@@ -24,7 +24,7 @@ def load(overrides: Mapping[str, str], report: Report) -> Settings:
     """Flags beat `CLAI_<KEY>`, which beats a profile, which beats the plain lines. An empty value means the default."""
     file = config_file.read(paths.config_file(), report)
     _report_typos(file, report)
-    return _settings(layers.merged(file, _environment(), _flags(overrides), report), report)
+    return _settled(file, _environment(), _flags(overrides), report)
 
 
 def load_fallback(name: str, overrides: Mapping[str, str], report: Report) -> Settings:
@@ -32,7 +32,10 @@ def load_fallback(name: str, overrides: Mapping[str, str], report: Report) -> Se
     file = config_file.read(paths.config_file(), report)
     environment, flags = (layers.without_provider(layer) for layer in (_environment(), _flags(overrides)))
     flags["profile"] = Given(name, "the fallback setting")
-    return _settings(layers.merged(file, environment, flags, report), report)
+    successor = _settled(file, environment, flags, report)
+    # The user did not choose this change, so what the chosen profile forbids stays forbidden.
+    chosen = layers.profiles(file).get(chosen_profile(overrides), {})
+    return replace(successor, deny=tuple(dict.fromkeys(successor.deny + _rules("deny", chosen))))
 
 
 def profiles() -> tuple[str, ...]:
@@ -65,8 +68,7 @@ def add(name: str, item: str) -> None:
     """Add to a list in the file. What flags and the environment add to it stays out."""
     path = paths.config_file()
     with locking.locked(path):
-        given = _file().get(name)
-        items = _value(_FIELDS[name], given, _ignore) if given else ()
+        items = _rules(name, _file())
         config_file.write(path, {name: json.dumps(list(dict.fromkeys([*items, item])))})
 
 
@@ -92,6 +94,19 @@ def _report_typos(file: Layer, report: Report) -> None:
         _, name = layers.split_name(line_name)
         if meant := typos.meant(name, _FIELDS):
             report(Notice(f"{name} ({given.source}) is not a setting, so it is ignored. Did you mean {meant}?"))
+
+
+def _settled(file: Layer, environment: Layer, flags: Layer, report: Report) -> Settings:
+    """A profile's rules add to the plain ones. One run may set permissions aside, but never a prohibition."""
+    settings = _settings(layers.merged(file, environment, flags, report), report)
+    profile = layers.profiles(file).get(settings.profile, {})
+    allow = settings.allow if "allow" in environment | flags else _rules("allow", file, profile)
+    return replace(settings, allow=allow, deny=_rules("deny", file, profile, environment, flags))
+
+
+def _rules(name: str, *sources: Layer) -> tuple[str, ...]:
+    lists = (_value(_FIELDS[name], source[name], _ignore) for source in sources if name in source)
+    return tuple(dict.fromkeys(rule for rules in lists for rule in rules))
 
 
 def _settings(layer: Layer, report: Report) -> Settings:

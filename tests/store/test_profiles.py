@@ -89,3 +89,25 @@ def test_a_fallback_takes_nothing_about_the_provider_from_flags_or_the_environme
     assert settings == Settings(
         profile="work", api="https://work.example/v1", key="work-key", tokens=9, risk_appetite=1
     )
+
+
+@pytest.mark.parametrize("name", ["allow", "deny"])
+@pytest.mark.parametrize(("own", "expected"), [('["b", "a"]', ("a", "b")), ("[]", ("a",)), ("", ("a",))])
+def test_a_profiles_rules_add_to_the_plain_ones(load, name, own, expected):
+    assert getattr(load(f'{name}=["a"]\nprofile.work.{name}={own}\n', profile="Work"), name) == expected
+
+
+def test_the_environment_sets_aside_permissions_but_not_prohibitions(load):
+    settings = load('allow=["a"]\ndeny=["b"]\n', {"ALLOW": "", "DENY": '["c"]'})
+    assert (settings.allow, settings.deny) == ((), ("b", "c"))
+
+
+def test_a_profile_does_not_hide_an_unreadable_list_of_prohibitions(load):
+    with pytest.raises(ClaiError, match="JSON array"):
+        load('deny=rm *\nprofile.work.deny=["b"]\n', profile="work")
+
+
+def test_a_fallback_keeps_the_chosen_profiles_prohibitions_but_not_its_permissions(load):
+    load('deny=["a"]\nprofile.bare.deny=["b"]\nprofile.work.deny=["c"]\nprofile.work.allow=["d"]\n')
+    settings = config.load_fallback("bare", {"profile": "work"}, load.notices.append)
+    assert (settings.allow, settings.deny) == ((), ("a", "b", "c"))
