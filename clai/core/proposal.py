@@ -53,6 +53,8 @@ class Outcome:
     stdout: str = ""
     stderr: str = ""
     edited: bool = False
+    folder: str = ""
+    """Where Bash ended up, if the command's last step was to change directory."""
 
     def to_json(self) -> str:
         """The form in which a shared result reaches the model and history."""

@@ -29,6 +29,8 @@ class Effects:
     """A pipeline has a reader such as `head`, whose writer will die of SIGPIPE although all is well."""
     changes_shell: tuple[str, ...] = ()
     """Builtins such as `cd` and `export` that come last, so their whole point is lost when Bash exits."""
+    needs_terminal: bool = False
+    """It is a full-screen program, such as an editor."""
     may_find_nothing: bool = False
     """It uses a search such as `grep`, for which status 1 means no matches rather than failure."""
 

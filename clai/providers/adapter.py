@@ -48,7 +48,7 @@ class Adapter(Protocol):
 
     @property
     def concessions(self) -> Mapping[str, str]:
-        """What `write` can drop or rename, in the order to try, each with a pattern for the complaint that asks it to."""
+        """What `write` can drop or rename, in the order to try, each with a pattern for the complaint about it."""
 
     def write(self, prompt: Prompt, conceded: Set[str]) -> Document:
         """The body of a request for a streamed answer."""

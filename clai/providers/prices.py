@@ -1,17 +1,17 @@
 """What tokens cost at list price, from the data that genai-prices ships with. Nothing is fetched."""
 
-import ipaddress
 from datetime import datetime
 from decimal import Decimal
 
 import genai_prices
 
 from clai.core.messages import Usage
+from clai.store.network import is_loopback
 
 
 def cost(endpoint_host: str, model: str, usage: Usage, when: datetime | None = None) -> Decimal | None:
     """US dollars for one call, or None if unknown. A model's price at one host says nothing of it at another."""
-    if _is_this_machine(endpoint_host):
+    if not endpoint_host or is_loopback(endpoint_host):
         return Decimal(0)
     if usage == Usage():
         return None  # The server did not say what it had counted.
@@ -26,11 +26,3 @@ def cost(endpoint_host: str, model: str, usage: Usage, when: datetime | None = N
         return genai_prices.calc_price(tokens, model, provider_api_url=url, genai_request_timestamp=when).total_price
     except (LookupError, ValueError):  # No such host or model; or counts that contradict each other.
         return None
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host in {"", "localhost"} or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified

@@ -46,7 +46,7 @@ def tls_context(ca_bundle: str) -> ssl.SSLContext:
 def proxy_for(url: str) -> str | None:
     """The proxy that the environment or the system names for this URL. Loopback is always reached directly."""
     target = urlsplit(url)
-    if _is_loopback(target.hostname or ""):
+    if is_loopback(target.hostname or ""):
         return None
     proxies = urllib.request.getproxies()
     scheme = target.scheme if proxies.get(target.scheme) else "all"
@@ -86,7 +86,7 @@ def _is_exempt(target: SplitResult, no_proxy: str) -> bool:
     return bool(urllib.request.proxy_bypass(target.netloc.rpartition("@")[2]))
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

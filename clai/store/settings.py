@@ -39,7 +39,7 @@ class Settings:
     fallback: tuple[str, ...] = ()
     """Profiles that take over, in order, when the provider is down; `local` is the built-in model."""
     provider: Annotated[str, AnyCase()] = ""
-    """`local`, `openai`, `responses`, `azure`, `compatible`, `ollama`, `anthropic` or `gemini`; empty to go by `api`."""
+    """`local`, `openai`, `responses`, `azure`, `compatible`, `ollama`, `anthropic`, `gemini`; empty to go by `api`."""
     key: str = field(default="", repr=False)
     """The provider's credential."""
     key_command: str = ""
