@@ -45,6 +45,11 @@ def run(approved: Approved, bash: Path, *, cwd: Path, piped: Piped | None = None
     return Outcome(approved.cmd, exit_code, stdout.tail, stderr.tail, approved.edited)
 
 
+def has_terminal(echo: bool) -> bool:
+    """Whether a full-screen program would work."""
+    return echo and sys.platform != "win32" and os.isatty(1)
+
+
 def _flushed(stream: TextIO | None) -> int | None:
     """The stream's descriptor, once clai's own words are out ahead of the command's."""
     if stream is None:

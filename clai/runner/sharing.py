@@ -19,6 +19,17 @@ _ESCAPE_CODE = re.compile(
 )
 _LINE_END = re.compile(r"[\r\0]\n?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NO_TERMINAL = re.compile(
+    r"not (?:a|to a|from a) (?:terminal|tty)|inappropriate ioctl for device|(?:terminal|tty) is required"
+    r"|must be (?:connected to|run from) a terminal|failed tty get|error opening terminal|no tty present"
+    r"|/dev/tty: no such device",
+    re.IGNORECASE,
+)
+
+
+def wanted_terminal(outcome: Outcome) -> bool:
+    """The command failed, and complained that it had no terminal."""
+    return outcome.exit_code != 0 and any(_NO_TERMINAL.search(text) for text in (outcome.stdout, outcome.stderr))
 
 
 def excerpt(outcome: Outcome, lines: int) -> Outcome:

@@ -35,6 +35,7 @@ class Findings:
     secrets: list[str] = field(default_factory=list)
     stops_reading_early: bool = False
     changes_shell: list[str] = field(default_factory=list)
+    needs_terminal: bool = False
     may_find_nothing: bool = False
     problems: list[str] = field(default_factory=list)
     refusal: str = ""
@@ -63,6 +64,7 @@ class Findings:
             secrets=tuple(dict.fromkeys(self.secrets)),
             stops_reading_early=self.stops_reading_early,
             changes_shell=tuple(dict.fromkeys(self.changes_shell)),
+            needs_terminal=self.needs_terminal,
             may_find_nothing=self.may_find_nothing,
         )
         risk = self.risk_since(0)

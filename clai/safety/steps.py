@@ -24,6 +24,8 @@ class Trait(StrEnum):
     MAY_FIND_NOTHING = "may-find-nothing"
     CHANGES_SHELL = "changes-shell"
     NAMES_ONLY = "names-only"
+    NEEDS_TERMINAL = "needs-terminal"
+    OWN_TERMINAL = "own-terminal"
 
 
 @dataclass(frozen=True)

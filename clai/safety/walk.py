@@ -198,8 +198,10 @@ class Walk:
             named = [*last.operands, *(flag.value for flag in last.flags if flag.value)]
             self._traffic.read(self._files(scope).read(named))
         self._check_steps(program, arguments, steps, scope)
-        earlier_notes = len(self._findings.notes)
+        earlier_notes, needed_terminal = len(self._findings.notes), self._findings.needs_terminal
         place = self._follow(steps, scope)
+        if Trait.OWN_TERMINAL in traits:
+            self._findings.needs_terminal = needed_terminal
         if mistakes.splits_names(last) and self._findings.risk_since(earlier_notes) is Risk.DANGER:
             self._findings.note(Risk.DANGER, "without -0, xargs splits a name with spaces into several")
         return place
@@ -215,6 +217,7 @@ class Walk:
 
     def _record_traits(self, program: str, traits: set[Trait], scope: Scope) -> None:
         self._findings.stops_reading_early |= Trait.STOPS_EARLY in traits and scope.piped
+        self._findings.needs_terminal |= Trait.NEEDS_TERMINAL in traits
         self._findings.may_find_nothing |= Trait.MAY_FIND_NOTHING in traits
         if Trait.CHANGES_SHELL in traits and not scope.subshell:
             self._findings.changes_shell.append(program)
