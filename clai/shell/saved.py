@@ -1,0 +1,56 @@
+"""The copies of the init scripts that a profile loads, so that a new shell starts no Python.
+
+Each shell has two. One calls clai by its full path; the other looks on PATH, and is for when that path has gone.
+"""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from clai import __version__
+from clai.core.errors import ClaiError
+from clai.shell import scripts
+from clai.store import files, paths
+
+_SUFFIXES = {"bash": "bash", "zsh": "zsh", "fish": "fish", "pwsh": "ps1"}
+
+
+class Stamp(NamedTuple):
+    """Who saved a script. It is the script's first line."""
+
+    version: str
+    executable: str
+
+
+def pinned(shell: str) -> Path:
+    return paths.state_dir() / "shell" / f"clai.{_SUFFIXES[shell]}"
+
+
+def on_path(shell: str) -> Path:
+    return pinned(shell).with_stem("clai-on-path")
+
+
+def save(shell: str, executable: str) -> None:
+    # Without the mark, Windows PowerShell reads a script in the machine's code page.
+    mark = "\ufeff" if shell == "pwsh" else ""
+    heading = f"{mark}# {json.dumps(Stamp(__version__, executable)._asdict())}\n"
+    files.write_private(on_path(shell), heading + scripts.render(shell))
+    files.write_private(pinned(shell), heading + scripts.render(shell, executable=executable))
+
+
+def stamp(shell: str) -> Stamp | None:
+    """None if the script is missing or damaged."""
+    try:
+        with pinned(shell).open(encoding="utf-8-sig") as script:
+            return Stamp(**json.loads(script.readline().removeprefix("#")))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def refresh() -> None:
+    """Rewrite the scripts that another version saved. A failure is no matter, since the old ones go on working."""
+    for shell in _SUFFIXES:
+        if (found := stamp(shell)) and found.version != __version__:
+            with suppress(ClaiError):
+                save(shell, found.executable)
