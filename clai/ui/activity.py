@@ -4,24 +4,26 @@ from collections.abc import Callable
 
 from rich.console import Console, RenderableType
 from rich.live import Live
-from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
-from rich.table import Table
 from rich.text import Text
 
 from clai.core.events import Progress
 from clai.core.text import size_of, visible
 from clai.ui import prose
 
+_BAR_COLUMNS = 24
+
 
 class Activity:
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, muted: str) -> None:
+        self._muted = muted
+        self._unicode = console.encoding.startswith("utf")
         self._console = console
         self._live: Live | None = None
 
     def wait(self, label: str) -> None:
-        frames = "dots" if self._console.encoding.startswith("utf") else "line"
-        self._show(Spinner(frames, Text(label, "dim"), style="dim"))
+        frames = "dots" if self._unicode else "line"
+        self._show(Spinner(frames, Text(label, self._muted), style=self._muted))
 
     def stream(self, markdown: Callable[[], str]) -> None:
         """Show an answer as it grows. It is taken down like the spinner, so only a whole answer stays on screen."""
@@ -32,10 +34,13 @@ class Activity:
             self.stop()
             return
         amount = size_of if progress.in_bytes else "{:,}".format
-        row = Table.grid(padding=(0, 1))
-        bar = ProgressBar(progress.total, progress.done, width=24, complete_style="cyan")
-        row.add_row(Text(visible(progress.label)), bar, f"{amount(progress.done)} of {amount(progress.total)}")
-        self._show(row)
+        label, figures = visible(progress.label), f"{amount(progress.done)} of {amount(progress.total)}"
+        # On a narrow terminal the bar gives way to the words.
+        room = max(min(self._console.width - len(label) - len(figures) - 2, _BAR_COLUMNS), 0)
+        filled = room * progress.done // progress.total
+        full, empty = "━─" if self._unicode else "#-"
+        bar = Text.assemble((full * filled, "cyan"), (empty * (room - filled), self._muted))
+        self._show(Text(" ").join(part for part in (Text(label), bar, Text(figures)) if part))
 
     def stop(self) -> None:
         if self._live:

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable
 from typing import TextIO
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from clai.core.errors import ClaiError
 from clai.core.events import Event, Notice, Progress, Thinking
 from clai.core.proposal import Proposal
 from clai.core.risk import Risk
-from clai.core.text import counted, readable, visible
-from clai.ui import prose
+from clai.core.text import readable, visible
+from clai.ui import command, prose, wrapping
 from clai.ui.activity import Activity
 from clai.ui.keyboard import Keyboard
 
@@ -24,19 +26,19 @@ _RISKS = {
     Risk.NONE: ("read-only", "green"),
     Risk.REVERSIBLE: ("reversible change", "yellow"),
     Risk.UNKNOWN: ("unknown risk", "yellow"),
-    Risk.DANGER: ("DANGER ZONE", "red"),
+    Risk.DANGER: ("DANGER ZONE", "bold reverse red"),
 }
-_LONG_GAP = re.compile(r" {40,}|\n{6,}")
+_SPARE_ROWS = 3
 
 
 class Display:
     def __init__(self, keyboard: Keyboard | None = None, *, hi_contrast: bool = False) -> None:
-        self._console = _console(sys.stderr)
-        # Redirecting stderr must not hide a command from the person at the terminal.
-        self._terminal = _console(keyboard.echo) if keyboard and not sys.stderr.isatty() else self._console
-        self._activity = Activity(self._console)
+        self._hi_contrast = hi_contrast
         self._muted = "" if hi_contrast else "dim"
-        self._aside = "" if hi_contrast else "italic"
+        self._console = self._open(sys.stderr)
+        # Redirecting stderr must not hide a command from the person at the terminal.
+        self._terminal = self._open(keyboard.echo) if keyboard and not sys.stderr.isatty() else self._console
+        self._activity = Activity(self._console, self._muted)
 
     def report(self, event: Event) -> None:
         match event:
@@ -55,49 +57,56 @@ class Display:
         self._activity.stop()
 
     def notice(self, text: str) -> None:
-        self._console.print(Text(readable(text), self._muted))
+        wrapping.show(self._console, Text(readable(text), self._muted))
 
     def error(self, error: ClaiError) -> None:
-        self._console.print(Text.assemble(("clai: ", "bold red"), readable(error.message)))
+        wrapping.show(self._console, Text.assemble(("clai: ", "bold red"), readable(error.message)), hang="  ")
         if error.hint:
-            self._console.print(Text(readable(error.hint)))
+            wrapping.show(self._console, Text(readable(error.hint)), hang="  ")
 
     def proposal(self, proposal: Proposal, *, unattended: bool = False) -> None:
         """The explanation comes first, so that a long one cannot push the command off the screen."""
         console = self._console if unattended else self._terminal
         if info := proposal.reply.info:
-            console.print(Text(readable(info), self._aside))
+            wrapping.show(console, Text(readable(info)))
         _, colour = _RISKS[proposal.risk]
-        console.print(Text.assemble(("$ ", self._muted), (_literal(proposal.cmd), f"bold {colour}")))
-        assessment = self._assessment(proposal)
-        rows = sum(len(line) // console.width + 1 for line in _literal(proposal.cmd).split("\n"))
-        if console.is_terminal and rows + len(assessment.split()) >= console.height:
+        line = [
+            Segment("$ ", Style.parse(f"{colour} not reverse")),
+            *command.draw(proposal.cmd, console.encoding),
+            Segment.line(),
+        ]
+        console.print(Segments(line))
+        assessment = self._assessment(proposal, console)
+        below = wrapping.fill(assessment, wrapping.columns(console)).plain
+        if _overflows(console, "".join(segment.text for segment in line) + below):
             assessment.append("\n  ! ", "bold yellow").append(
                 "the command begins above this screen: scroll up to read it"
             )
-        console.print(assessment)
+        wrapping.show(console, assessment)
 
     def printed(self, proposal: Proposal) -> None:
         """For --print: the command is the result, and a terminal also gets its risk."""
         if self._console.is_terminal or proposal.risk is Risk.DANGER:
-            self._console.print(self._assessment(proposal))
-        print(visible(proposal.cmd) if sys.stdout.isatty() else proposal.cmd)
+            wrapping.show(self._console, self._assessment(proposal, self._console))
+        print(command.spell(visible(proposal.cmd), sys.stdout.encoding) if sys.stdout.isatty() else proposal.cmd)
 
     def checked(self, proposal: Proposal) -> None:
         """For --check, where the assessment is the result."""
-        _console(sys.stdout).print(self._assessment(proposal, indent=""))
+        console = self._open(sys.stdout)
+        wrapping.show(console, self._assessment(proposal, console, indent=""))
 
     def copyable(self, cmd: str) -> None:
-        exact = readable(cmd) == cmd
+        shown = command.spell(readable(cmd), sys.stdout.encoding)
+        exact = shown == cmd
         self.notice("Run this in Bash:" if exact else "Hidden characters are spelled out here, so a copy will differ:")
-        self.result(cmd)
+        self.result(shown)
 
     def result(self, text: str) -> None:
         print(readable(text), flush=True)
 
     def answer(self, markdown: str) -> None:
         if sys.stdout.isatty():
-            prose.show(_console(sys.stdout), markdown)
+            prose.show(self._open(sys.stdout), markdown)
         else:
             self.result(markdown)
 
@@ -105,12 +114,13 @@ class Display:
         """The model's words about a command or its result, kept out of the result's own stream."""
         prose.show(self._console if unattended else self._terminal, markdown)
 
-    def _assessment(self, proposal: Proposal, indent: str = "  ") -> Text:
+    def _assessment(self, proposal: Proposal, console: Console, indent: str = "  ") -> Text:
         label, colour = _RISKS[proposal.risk]
         verdict = proposal.verdict
-        text = Text.assemble((indent + label, colour))
+        text = Text.assemble(indent, (label, f"bold {colour}" if self._hi_contrast else colour))
+        dot = "·" if "·".encode(console.encoding, "ignore") else "-"
         for note in (proposal.model, proposal.edited and "edited", proposal.allowed_by and "allowed by your rule"):
-            text.append(f" · {_one_line(note)}" if note else "", self._muted)
+            text.append(f" {dot} {_one_line(note)}" if note else "", self._muted)
         reasons = verdict.reasons if verdict.risk is not Risk.NONE or verdict.effects.secrets else ()
         for reason in reasons:
             text.append(f"\n  - {_one_line(reason)}")
@@ -118,19 +128,17 @@ class Display:
             text.append("\n  ! ", "bold yellow").append(_one_line(warning))
         return text
 
+    def _open(self, stream: TextIO) -> Console:
+        """rich is not to wrap or clip anything. For high contrast, all text keeps the terminal's own foreground."""
+        no_color = self._hi_contrast or None
+        return Console(file=stream, soft_wrap=True, markup=False, highlight=False, emoji=False, no_color=no_color)
 
-def _console(stream: TextIO) -> Console:
-    """Lines are left for the terminal to wrap, so nothing is clipped and a copied command is intact."""
-    return Console(file=stream, soft_wrap=True, markup=False, highlight=False, emoji=False)
 
-
-def _literal(cmd: str) -> str:
-    """The whole command, with anything that could hide a part of it spelled out."""
-
-    def spell(gap: re.Match[str]) -> str:
-        return f" <{counted(len(gap[0]), 'space' if gap[0][0] == ' ' else 'newline')}>{gap[0][0]}"
-
-    return _LONG_GAP.sub(spell, visible(cmd))
+def _overflows(console: Console, text: str) -> bool:
+    """Whether the text and a prompt under it may need more rows than the terminal has."""
+    width = wrapping.columns(console)
+    rows = sum(cell_len(line) // width + 1 for line in text.split("\n"))
+    return console.is_terminal and rows + _SPARE_ROWS >= console.height
 
 
 def _one_line(text: str) -> str:

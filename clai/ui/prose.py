@@ -1,38 +1,23 @@
-"""A model's Markdown on the terminal, with nothing hidden and nothing obeyed."""
+"""A model's Markdown on the terminal, with nothing hidden and nothing obeyed.
 
+rich's own Markdown pads lines and breaks long commands and paths, which spoils copying.
+"""
+
+import sys
 from collections.abc import Callable, Iterator
-from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode as Node
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Markdown, MarkdownElement
-from rich.segment import Segment, SegmentLines, Segments
 from rich.text import Text
 
 from clai.core.text import readable
+from clai.ui import wrapping
 
 # Without HTML, `<file>` in an answer stays on screen; without entities, `&#13;` cannot become a control character.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("entity")
-
-
-class _PlainCode(CodeBlock):
-    """Indented and with no background, so that it suits any theme."""
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for line in self.text.plain.rstrip("\n").split("\n"):
-            yield Text(f"  {line}", "cyan", overflow="fold")
-
-
-class _Prose(Markdown):
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = {
-        **Markdown.elements,
-        "fence": _PlainCode,
-        "code_block": _PlainCode,
-    }
-
-    def __init__(self, markdown: str) -> None:
-        super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(readable(markdown))
+_EMPHASIS = {"strong": "bold", "em": "italic", "heading": "bold", "th": "bold"}
+_GUTTER = "  "
 
 
 class Growing:
@@ -42,19 +27,84 @@ class Growing:
         self._markdown = markdown
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        lines = list(Segment.split_lines(_unpadded(console, self._markdown())))
-        yield SegmentLines(lines[-max(console.height - 2, 1) :], new_lines=True)
+        room = max(console.height - 2, 1)
+        lines = _lines(self._markdown(), console.width)[-room:]
+        yield from [row for line in lines for row in line.wrap(console, console.width, overflow="fold")][-room:]
 
 
 def show(console: Console, markdown: str) -> None:
-    console.print(Segments(_unpadded(console, markdown)))
+    console.print(Text("\n").join(_lines(markdown, wrapping.columns(console))))
 
 
-def _unpadded(console: Console, markdown: str) -> Iterator[Segment]:
-    """rich pads each line to the full width, which spoils copying and resizing."""
-    for line in console.render_lines(_Prose(markdown), pad=False):
-        while line and not line[-1].text.strip():
-            line.pop()
-        for segment in line:
-            yield Segment(readable(segment.text.rstrip() if segment is line[-1] else segment.text), segment.style)
-        yield Segment.line()
+def _lines(markdown: str, width: int) -> list[Text]:
+    return list(_blocks(Node(_PARSER.parse(readable(markdown))), width, ""))
+
+
+def _blocks(parent: Node, width: int, margin: str) -> Iterator[Text]:
+    for index, node in enumerate(parent.children):
+        if index and not (parent.type == "list_item" and node.type.endswith("_list")):
+            yield Text()
+        yield from _block(node, width, margin)
+
+
+def _block(node: Node, width: int, margin: str) -> Iterator[Text]:
+    match node.type:
+        case "fence" | "code_block":
+            # Indenting a script would break its here-documents, or its Python, when it is copied.
+            code = node.content.rstrip("\n").split("\n")
+            yield from (Text(line if code[1:] else f"{margin or _GUTTER}{line}", "cyan") for line in code)
+        case "bullet_list" | "ordered_list":
+            for number, item in enumerate(node.children, start=int(node.attrs.get("start", 1))):
+                yield from _item(item, f"{number}. " if node.type == "ordered_list" else "- ", width, margin)
+        case "blockquote":
+            yield from _blocks(node, width, f"{margin}> ")
+        case "table":
+            yield from _table([row for part in node.children for row in part.children], width, margin)
+        case "hr":
+            yield Text(f"{margin}---")
+        case _:
+            for line in _inline(node).split():
+                yield from wrapping.wrap(Text(margin) + line, width, margin)
+
+
+def _item(item: Node, bullet: str, width: int, margin: str) -> Iterator[Text]:
+    inner = margin + " " * len(bullet)
+    lines = _blocks(item, width, inner)
+    opens_with_words = item.children and item.children[0].type == "paragraph"
+    yield Text(margin + bullet) + (next(lines, Text())[len(inner) :] if opens_with_words else "")
+    yield from lines
+
+
+def _table(rows: list[Node], width: int, margin: str) -> Iterator[Text]:
+    """In columns if they fit, and otherwise a few labelled lines for each row."""
+    cells = [[_inline(cell) for cell in row.children] for row in rows]
+    sizes = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    if len(margin) + sum(sizes) + len(_GUTTER) * (len(sizes) - 1) <= width or len(cells) == 1:
+        for row in cells:
+            padded = (cell + " " * (size - cell.cell_len) for cell, size in zip(row, sizes, strict=True))
+            yield from wrapping.wrap(Text(margin) + Text(_GUTTER).join(padded), sys.maxsize, margin)
+        return
+    for index, row in enumerate(cells[1:]):
+        if index:
+            yield Text()
+        for heading, cell in zip(cells[0], row, strict=True):
+            yield from wrapping.wrap(Text.assemble(margin, heading, ": ", cell), width, margin + _GUTTER)
+
+
+def _inline(node: Node) -> Text:
+    match node.type:
+        case "text":
+            # The parser decodes the percent signs in a bare link, which may stand for control characters.
+            return Text(readable(node.content))
+        case "code_inline":
+            return Text.assemble((node.content, wrapping.CODE))
+        case "softbreak":
+            return Text(" ")
+        case "hardbreak":
+            return Text("\n")
+    text = Text().join(map(_inline, node.children))
+    text.stylize_before(_EMPHASIS.get(node.type, ""))
+    address = str(node.attrs.get("href") or node.attrs.get("src") or "")
+    if address and address != text.plain:
+        text.append(f" ({address})")
+    return text

@@ -12,6 +12,10 @@ from clai.ui import prose
         ("Use **cp** <file>", "Use cp <file>\n"),
         ("a&#13;b \x1b[2J", "a&#13;b <\\e>[2J\n"),
         ("[docs](http://localhost/x)", "docs (http://localhost/x)\n"),
+        ("![a chart](x.png)", "a chart (x.png)\n"),
+        ("<http://localhost/%1B>", "http://localhost/<\\e> (http://localhost/%1B)\n"),
+        ("9. one\n   - two\n10. three", "9. one\n   - two\n10. three\n"),
+        ("```\ncat <<END\n  a\nEND\n```", "cat <<END\n  a\nEND\n"),
         ("```sh\nls *.a *.b\n```", "  ls *.a *.b\n"),
     ],
 )
