@@ -3,6 +3,7 @@
 import sys
 
 from clai import __version__
+from clai.shell import scripts
 
 
 def main() -> int:
@@ -10,12 +11,24 @@ def main() -> int:
     if arguments == ["--version"]:
         print(f"clai version {__version__}")
         return 0
+    if arguments[:1] == ["shell-init"] and len(arguments) <= 2:
+        return _shell_init("".join(arguments[1:]))
     try:
         from clai.cli import startup
 
         return startup.launch(arguments)
     except KeyboardInterrupt:
         return 130
+
+
+def _shell_init(shell: str) -> int:
+    if shell not in scripts.SHELLS:
+        print(f"clai: shell-init needs one of these shells: {', '.join(scripts.SHELLS)}.", file=sys.stderr)
+        print('For example, put this in ~/.bashrc: eval "$(clai shell-init bash)"', file=sys.stderr)
+        return 2
+    # As bytes, because Git Bash cannot read a script with the line ends that Windows gives to text.
+    sys.stdout.buffer.write(scripts.render(shell).encode())
+    return 0
 
 
 if __name__ == "__main__":

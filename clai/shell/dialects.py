@@ -1,0 +1,34 @@
+"""Commands are Bash. This says when another shell can take one as it is, and how to pass it on when not."""
+
+import re
+import sys
+
+from clai.shell.quoting import quote
+
+_PROGRAM = r"[a-z][a-z0-9_.-]*"
+_ARGUMENT = {
+    "fish": r"""[\w./:=,+@-]+|'[^'\\]*'|"[^"\\$`]*\"""",
+    # PowerShell splits `-o.txt` and `-a:b` in two, and before 7.3 drops empty arguments and double quotes.
+    "pwsh": r"""[\w./][\w./:=+-]*|--?\w[\w-]*(?:=\w+)?|'[^'"\\\u2018-\u201e]+'""",
+}
+# Bash's own words, and the programs whose names fish or PowerShell take for themselves.
+_TAKEN = re.compile(
+    "alias|bg|bind|builtin|caller|clear|command|compare|compgen|complete|compopt|coproc|copy|declare|dir|dirs|disown|"
+    "echo|enable|eval|exec|exit|export|fc|fg|function|gc|getopts|gm|gs|hash|help|history|jobs|kill|let|local|"
+    "logout|mapfile|md|popd|printf|pushd|pwd|read|readarray|readonly|return|select|set|shift|shopt|source|test|time|"
+    "times|trap|type|typeset|ulimit|umask|unalias|unset|wait|where"
+)
+
+
+def understands(shell: str, cmd: str) -> bool:
+    """Fish and PowerShell qualify only for a pipeline of programs with literal arguments."""
+    if shell in {"bash", "zsh"}:
+        return True
+    if shell == "pwsh" and sys.platform == "win32":
+        return False  # There `ls`, `rm`, `sort` and `find` are other programs.
+    step = re.compile(rf"({_PROGRAM})(?: +(?:{_ARGUMENT[shell]}))*")
+    return all((match := step.fullmatch(part)) and not _TAKEN.fullmatch(match[1]) for part in cmd.split(" | "))
+
+
+def through_bash(shell: str, cmd: str) -> str:
+    return f"bash -o errexit -o pipefail -c {quote(shell, cmd)}"

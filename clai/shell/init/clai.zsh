@@ -1,0 +1,121 @@
+# clai's integration for zsh. `\builtin` and `\command` get past aliases and functions.
+
+\builtin typeset -g _clai_executable=@CLAI_EXECUTABLE@ _clai_previous='' _clai_current=''
+\builtin typeset -gaU _clai_names
+
+# Gives a name the wrapper and its completion.
+_clai_alias() {
+  \builtin emulate -L zsh
+  \builtin alias -- "$1=noglob _clai_run"
+  _clai_names+=("$1")
+  _clai_register
+}
+
+_clai_run() {
+  \builtin local _clai_status="$?" _clai_mode='' _clai_offer=''
+  \builtin emulate -L zsh
+  if [[ -o interactive && -t 0 && -t 1 && $ZSH_SUBSHELL == 0 ]]; then _clai_mode=prompt; fi
+  # After `make || clai fix`, the status is not that of the previous line.
+  if [[ ${@[-1]} == fix && -n $_clai_previous && $_clai_current != *[\;\&\|]*fix* ]]; then
+    \builtin local -x CLAI_LAST_COMMAND="$_clai_previous" CLAI_LAST_STATUS="$_clai_status"
+  fi
+  _clai_call "$_clai_mode" "$@"
+  _clai_status=$?
+  if [[ -n $_clai_offer ]]; then \builtin print -rz -- "$_clai_offer"; fi
+  \builtin return "$_clai_status"
+}
+
+# _clai_call MODE ARGUMENT... runs clai with a private folder. Text for the prompt is left in the caller's _clai_offer.
+_clai_call() {
+  \builtin local _clai_folder='' _clai_status=0 _clai_text='' _clai_number=1 _clai_destination=''
+  # Ctrl-C would otherwise abandon this function, and the folder with it.
+  \builtin setopt local_options local_traps no_err_return no_err_exit
+  \builtin trap '\builtin :' INT
+  _clai_folder=$(\command mktemp -d "${TMPDIR:-/tmp}/clai.XXXXXXXX" 2>/dev/null)
+  CLAI_HANDOFF=$_clai_folder CLAI_HANDOFF_SHELL=zsh CLAI_HANDOFF_MODE=$1 \command "$_clai_executable" "${@:2}"
+  _clai_status=$?
+  if [[ -n $_clai_folder && -f $_clai_folder/ready ]]; then
+    while _clai_read "$_clai_folder/history.$((_clai_number++))"; do
+      \builtin print -rs -- "$_clai_text"
+      _clai_current=$_clai_text
+    done
+    if _clai_read "$_clai_folder/prompt"; then _clai_offer=$_clai_text; fi
+    if _clai_read "$_clai_folder/folder"; then _clai_destination=$_clai_text; fi
+  fi
+  if [[ -n $_clai_folder ]]; then \command rm -rf -- "$_clai_folder"; fi
+  if [[ -n $_clai_destination ]]; then \builtin cd -- "$_clai_destination"; fi
+  \builtin return "$_clai_status"
+}
+
+_clai_read() {
+  [[ -f $1 ]] && { IFS='' \builtin read -r -d '' _clai_text <"$1" || [[ -n $_clai_text ]] }
+}
+
+# Notes each line for `clai fix`, except one that the user keeps out of history.
+_clai_before_command() {
+  _clai_previous=$_clai_current _clai_current=$1
+  if [[ -o hist_ignore_space && $1 == ' '* ]]; then _clai_current=''; fi
+}
+
+_clai_hotkey() {
+  \builtin emulate -L zsh
+  [[ $BUFFER == *[^[:space:]]* ]] || \builtin return 0
+  \builtin local _clai_offer=''
+  \builtin zle -I
+  if _clai_call hotkey --print -- "$BUFFER" </dev/tty >/dev/null && [[ -n $_clai_offer ]]; then
+    BUFFER=$_clai_offer
+    CURSOR=$#BUFFER
+  fi
+}
+
+_clai_candidates() {
+  reply=(${(f)"$(\command "$_clai_executable" --complete "$@" 2>/dev/null)"})
+}
+
+_clai_complete() {
+  \builtin local -a reply
+  _clai_candidates "${(@Q)words[2,CURRENT-1]}" "$PREFIX"
+  \builtin compadd -a reply || _files
+}
+
+# The same for a shell that has not run compinit.
+_clai_complete_plainly() {
+  \builtin emulate -L zsh
+  \builtin local -a line
+  \builtin local position
+  \builtin read -cA line
+  \builtin read -cn position
+  _clai_candidates "${(@Q)line[2,position-1]}" "$1"
+}
+
+_clai_register() {
+  \builtin emulate -L zsh
+  [[ -o interactive ]] || \builtin return 0
+  if (($+functions[compdef])); then
+    \compdef _clai_complete _clai_run $_clai_names
+  else
+    \builtin compctl -K _clai_complete_plainly + -f _clai_run $_clai_names
+  fi
+}
+
+# The profile may run compinit after this script.
+_clai_first_prompt() {
+  \builtin emulate -L zsh
+  precmd_functions=(${precmd_functions:#_clai_first_prompt})
+  _clai_register
+}
+
+_clai_install() {
+  \builtin emulate -L zsh
+  \builtin local key="${CLAI_HOTKEY-^X^A}" keymap
+  \builtin typeset -ga preexec_functions precmd_functions
+  preexec_functions=(${preexec_functions:#_clai_before_command} _clai_before_command)
+  precmd_functions=(${precmd_functions:#_clai_first_prompt} _clai_first_prompt)
+  if [[ -n $key ]]; then
+    \builtin zle -N _clai_hotkey
+    for keymap in emacs viins; do \builtin bindkey -M "$keymap" -- "$key" _clai_hotkey; done
+  fi
+}
+
+_clai_alias clai
+if [[ -o interactive ]]; then _clai_install; fi
