@@ -10,7 +10,7 @@ from clai.safety.arguments import Call
 from clai.safety.findings import DEFAULT_REASONS
 from clai.safety.inspectors.registry import INSPECTORS
 from clai.safety.rule import Case, Outcome
-from clai.safety.steps import Enter, Note, Run, Step, Touch
+from clai.safety.steps import Enter, Note, Run, Step, Touch, Trait
 from clai.safety.words import HOLE, Word
 
 
@@ -43,7 +43,8 @@ def steps_of(calls: Sequence[Call]) -> Iterator[Step]:
 def _apply(outcome: Outcome, call: Call) -> Iterator[Step]:
     names_files = any(map(call.select, outcome.files.values()))
     reason = outcome.reason or ("" if names_files or call.lost else DEFAULT_REASONS.get(outcome.risk, ""))
-    yield Note(outcome.risk, reason and f"{call.name} {reason}", outcome.reach, outcome.traits)
+    traits = outcome.traits - {Trait.NEEDS_TERMINAL} if call.lost else outcome.traits
+    yield Note(outcome.risk, reason and f"{call.name} {reason}", outcome.reach, traits)
     for change, selectors in outcome.files.items():
         if files := call.select(selectors):
             yield Touch(change, files)

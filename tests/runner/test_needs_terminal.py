@@ -8,6 +8,7 @@ FULL_SCREEN = ["vim a", "sudo nano a", "emacs -nw a", "ls | less", "top", "htop 
 FULL_SCREEN += ["tmux attach -t a", "tmux new -s a", "screen", "screen -d -r a", "top; tmux new -d"]
 BATCH = ["ls", "echo vim", "vim --version", "vim -es a", "nvim --headless +q", "emacs --batch", "top -bn1", "tmux -V"]
 BATCH += ["tmux list-sessions", "tmux new-session -dA", "tmux new -d top", "screen -ls", "screen -dmS a top"]
+BATCH += ["tmux send-keys a"]
 
 
 @pytest.mark.parametrize("cmd", FULL_SCREEN + BATCH)
