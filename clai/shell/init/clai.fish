@@ -1,0 +1,136 @@
+# clai's integration for fish 3.6 and later: clai shell-init fish | source
+#
+# clai answers through files in a private folder. They are data, and are never evaluated.
+# `builtin` and `command` step around the user's own functions; fish reserves the other names used here.
+
+function _clai_run --description 'Run clai, then follow what it hands back'
+    # A different status means that something ran since the remembered line, as in `make; clai fix`.
+    if test $status = "$_clai_last_status" -a "x$argv[-1]" = xfix
+        set -fx CLAI_LAST_COMMAND $_clai_last_command
+        set -fx CLAI_LAST_STATUS $_clai_last_status
+    end
+    set -l mode ''
+    if status is-interactive; and test -t 0; and test -t 1
+        set mode prompt
+    end
+    _clai_call $mode $argv
+end
+
+function _clai_call --argument-names mode
+    set -l parent /tmp
+    test -n "$TMPDIR"; and set parent $TMPDIR
+    set -l handoff (command mktemp -d -- $parent/clai.XXXXXXXX 2>/dev/null)
+    set -g _clai_handoffs $_clai_handoffs $handoff
+
+    CLAI_HANDOFF="$handoff" CLAI_HANDOFF_SHELL=fish CLAI_HANDOFF_MODE=$mode command @CLAI_EXECUTABLE@ $argv[2..]
+    set -l clai_status $status
+
+    if test -n "$handoff"; and test -f $handoff/ready
+        _clai_follow $handoff
+    end
+    _clai_clean_up
+    return $clai_status
+end
+
+function _clai_follow --argument-names handoff
+    set -l text
+    set -l number 1
+    # fish 3 has no way to add to its history.
+    while not string match -q '3.*' $version; and test -f $handoff/history.$number
+        read --null text <$handoff/history.$number; and builtin history append -- $text
+        set number (builtin math $number + 1)
+    end
+    if test -f $handoff/folder; and read --null text <$handoff/folder
+        _clai_enter $text
+    end
+    if test -f $handoff/prompt; and read --null text <$handoff/prompt
+        builtin commandline --replace -- $text
+    end
+end
+
+function _clai_enter --argument-names folder
+    set -l previous $PWD
+    builtin cd -- $folder; and test $PWD != $previous; or return
+    # What fish's own `cd` function records, so that `cd -` and `prevd` lead back.
+    set -q dirprev; or set -g dirprev
+    set -a dirprev $previous
+    set -e dirnext
+    set -g __fish_cd_direction prev
+end
+
+# Ctrl-C can abandon a function half-way, so the next prompt and the shell's exit clean up as well.
+function _clai_clean_up --on-event fish_prompt --on-event fish_exit
+    set -q _clai_handoffs[1]; and command rm -rf -- $_clai_handoffs
+    set -g _clai_handoffs
+end
+
+function _clai_note_command --on-event fish_postexec --argument-names line
+    set -l line_status $status
+    # A comment or `set` leaves the status of the line before it.
+    test $status_generation = "$_clai_status_generation"; and return
+    set -g _clai_status_generation $status_generation
+    if string match -q ' *' -- $line
+        # A leading space keeps a line out of the history, so it is kept from clai too.
+        set -e _clai_last_command _clai_last_status
+    else
+        set -g _clai_last_command $line
+        set -g _clai_last_status $line_status
+    end
+end
+
+function _clai_hotkey --description 'Turn the line into a command'
+    set -l line (builtin commandline | string collect)
+    string match -qr '\S' -- "$line"; or return
+    set -l rows (_clai_count_rows $line)
+    builtin printf '\r\n\e[J' >/dev/tty
+    _clai_call hotkey --print -- $line </dev/tty >/dev/null
+    # fish climbs back over the old prompt to repaint, which would erase what clai has just shown.
+    string repeat --no-newline --count (builtin math $rows - 1) \n >/dev/tty
+    builtin commandline --function repaint
+end
+
+function _clai_count_rows --argument-names line --description 'Count the rows that the prompt and line fill'
+    set -l prompt (fish_default_mode_prompt; fish_prompt)
+    set -l rows 0
+    for width in (string length --visible -- (string join \n -- $prompt | string collect --allow-empty)$line)
+        set rows (builtin math "$rows + floor($width / $COLUMNS) + 1")
+    end
+    builtin echo $rows
+end
+
+# fish has no `noglob`, so an abbreviation escapes each bare word with a wildcard as it is typed.
+function _clai_escape_wildcards --argument-names word
+    set -l words (builtin commandline --current-process --tokenize)
+    builtin contains -- "$words[1]" $_clai_names; or return
+    string replace --all --regex '[*?]' '\\\\$0' -- $word
+end
+
+function _clai_find_completions
+    set -l words (builtin commandline --current-process --cut-at-cursor --tokenize)
+    set -l word (builtin commandline --current-token --cut-at-cursor)
+    set -g _clai_completions (command @CLAI_EXECUTABLE@ --complete $words[2..] "$word" 2>/dev/null)
+    set -q _clai_completions[1]
+end
+
+function _clai_alias --argument-names name --description 'Give clai another name'
+    function $name --description 'Turn a request into a command'
+        _clai_run $argv
+    end
+    builtin contains -- $name $_clai_names; or set -ga _clai_names $name
+    builtin complete --command $name --erase
+    builtin complete --command $name --condition _clai_find_completions --no-files --arguments '$_clai_completions'
+end
+
+_clai_alias clai
+
+if status is-interactive
+    builtin abbr --add _clai_wildcards --position anywhere --function _clai_escape_wildcards \
+        --regex '(?=.*[*?])[^\'"\\\\$()]+'
+
+    set -l key \cx\ca
+    set -q CLAI_HOTKEY; and set key $CLAI_HOTKEY
+    if test -n "$key"
+        builtin bind --mode default -- $key _clai_hotkey
+        builtin bind --mode insert -- $key _clai_hotkey
+    end
+end
