@@ -68,7 +68,7 @@ class Display:
         """The explanation comes first, so that a long one cannot push the command off the screen."""
         console = self._console if unattended else self._terminal
         if info := proposal.reply.info:
-            wrapping.show(console, Text(readable(info)))
+            wrapping.show(console, Text(readable(info), "" if self._hi_contrast else "italic"))
         _, colour = _RISKS[proposal.risk]
         line = [
             Segment("$ ", Style.parse(f"{colour} not reverse")),

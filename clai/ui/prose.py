@@ -18,6 +18,7 @@ from clai.ui import wrapping
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("entity")
 _EMPHASIS = {"strong": "bold", "em": "italic", "heading": "bold", "th": "bold"}
 _GUTTER = "  "
+_DEEPEST = _PARSER.options["maxNesting"] - 1
 
 
 class Growing:
@@ -37,7 +38,11 @@ def show(console: Console, markdown: str) -> None:
 
 
 def _lines(markdown: str, width: int) -> list[Text]:
-    return list(_blocks(Node(_PARSER.parse(readable(markdown))), width, ""))
+    tokens = _PARSER.parse(readable(markdown))
+    # The parser drops what is nested too deeply, so such an answer is shown as it was written.
+    if any(token.level >= _DEEPEST for block in tokens for token in (block, *(block.children or ()))):
+        return list(wrapping.fill(Text(readable(markdown)), width).split())
+    return list(_blocks(Node(tokens), width, ""))
 
 
 def _blocks(parent: Node, width: int, margin: str) -> Iterator[Text]:

@@ -23,3 +23,12 @@ def test_markdown_hides_nothing_and_obeys_nothing(markdown, shown):
     console = Console(file=io.StringIO(), width=60)
     prose.show(console, markdown)
     assert console.file.getvalue().lstrip("\n") == shown
+
+
+@pytest.mark.parametrize(
+    "markdown", [">" * 30 + " a", "- " * 30 + "a", "*" * 3000 + "a" + "*" * 3000], ids=["quote", "list", "bold"]
+)
+def test_markdown_nested_too_deeply_is_shown_as_written(markdown):
+    console = Console(file=io.StringIO(), soft_wrap=True)
+    prose.show(console, markdown)
+    assert console.file.getvalue() == markdown + "\n"
