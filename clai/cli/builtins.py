@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clai.flows import accounts, doctor, models, setup
+from clai.flows import accounts, doctor, fixing, handing, models, setup
+from clai.flows.result import Result
 from clai.flows.session import Session
+from clai.shell import scripts
 
 
 @dataclass(frozen=True)
@@ -14,25 +16,42 @@ class Builtin:
     grammar: str
     """As the help shows it: literal words, a NAME in capitals for any word, N for a number, [brackets] if optional."""
     help: str
-    run: Callable[..., int | None]
+    run: Callable[..., Result | int | None]
     """Takes the session, then what stood in each place that is not a fixed word ("" if left out)."""
+
+
+def _shell_init(session: Session, shell: str) -> None:
+    print(scripts.render(shell), end="")
 
 
 BUILTINS = (
     Builtin("setup", "choose a model and how much may run unasked", setup.run),
     Builtin("doctor", "check the setup, and say how to mend it", doctor.run),
+    Builtin("fix", "repair the last command that you typed", fixing.run),
+    Builtin("copy", "copy the last proposed command", handing.copy_last),
+    Builtin("shell-init bash|zsh|fish|pwsh|powershell", "print the shell integration", _shell_init),
     Builtin("models", "list the provider's models", models.run),
     Builtin("usage", "show tokens and estimated cost by day and model", accounts.usage),
     Builtin("log [N]", "show the last commands that ran, and who approved them", accounts.log),
 )
 
 
-def find(words: Sequence[str], session: Session) -> Callable[[], int | None] | None:
+def find(words: Sequence[str], session: Session) -> Callable[[], Result | int | None] | None:
     for builtin in BUILTINS:
         values = _fit(builtin.grammar.split(), words)
         if values is not None:
             return partial(builtin.run, session, *values)
     return None
+
+
+def next_words(words: Sequence[str]) -> list[str]:
+    """The fixed words that could come next in a built-in command."""
+    found = []
+    for builtin in BUILTINS:
+        grammar = builtin.grammar.split()
+        if len(grammar) > len(words) and _fit(grammar[: len(words)], words) is not None:
+            found += [word for word in grammar[len(words)].strip("[]").split("|") if not word.isupper()]
+    return found
 
 
 def _fit(grammar: Sequence[str], words: Sequence[str]) -> list[str] | None:

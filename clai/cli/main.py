@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from clai import __version__
-from clai.cli import arguments, builtins, check, results, usage, wiring
+from clai.cli import arguments, builtins, check, completion, results, usage, wiring
 from clai.core.errors import ClaiError, Kind
 from clai.core.messages import Usage
 from clai.flows import explaining, interactive, records, request, setup
@@ -47,6 +47,9 @@ def _prepare_streams() -> None:
 def _run(line: list[str]) -> int:
     session = None
     try:
+        if line[:1] == ["--complete"]:
+            sys.stdout.writelines(f"{word}\n" for word in completion.candidates(line[1:]))
+            return 0
         given = arguments.parse(line)
         with closing(wiring.session_for(given)) as session:
             if session.debug:

@@ -23,6 +23,7 @@ WHILE_THE_MODEL_THINKS = (
 )
 ONLY_IF_USED = (
     "clai.flows.checks",
+    "clai.flows.integration",
     "clai.flows.interview",
     "clai.flows.trial",
     "clai.providers.hosted",
@@ -34,6 +35,7 @@ ONLY_IF_USED = (
     "clai.providers.system_one",
     "clai.safety.fit.manual",
     "clai.ui.checklist",
+    "clai.ui.clipboard",
     "clai.ui.editor",
     "clai.ui.prose",
 )

@@ -5,6 +5,7 @@ from clai.cli.arguments import Arguments
 from clai.core.errors import ClaiError, Kind
 from clai.flows.session import Options, Output, Session
 from clai.runner.piped import Piped
+from clai.shell.handoff import Handoff
 from clai.store import debug_log
 from clai.ui.keyboard import Keyboard
 
@@ -38,5 +39,6 @@ def session_for(arguments: Arguments) -> Session:
         keyboard=None if given.json else Keyboard.open(),
         piped=Piped.from_stdin(),
         while_thinking=startup.warm_up,
+        handoff=Handoff.from_environment(),
         debug=debug_log.DebugLog() if given.debug else None,
     )

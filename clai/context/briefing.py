@@ -48,8 +48,8 @@ def with_input(request: str, piped: str) -> str:
     return _text("piped").format(piped=piped, request=request) if piped else request
 
 
-def failure(outcome: Outcome) -> str:
-    error = outcome.stderr or outcome.stdout or "(nothing)"
+def failure(outcome: Outcome, problems: Sequence[str] = ()) -> str:
+    error = "\n".join([outcome.stderr or outcome.stdout, *problems]).strip() or "(no output was seen)"
     return _text("failure").format(cmd=outcome.cmd, status=outcome.exit_code, error=error)
 
 

@@ -19,6 +19,8 @@ class Proposal:
     doubts: tuple[str, ...] = ()
     """Grounds to ask, whatever the risk appetite, that the command's own text does not show."""
     edited: bool = False
+    own: bool = False
+    """The user typed it to be run as it is, as with `!command`."""
     allowed_by: str = ""
     """The user's allow rule that covers it, if any."""
     denied_by: str = ""

@@ -1,13 +1,14 @@
 """The one gate. Every command passes here, and nothing else makes an Approved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clai.core.errors import ClaiError
 from clai.core.proposal import Approved, Proposal
 from clai.core.risk import Risk
-from clai.flows import explaining, proposing
+from clai.flows import explaining, handing, proposing, running
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
+from clai.runner import run
 from clai.safety import judge, permissions
 from clai.safety.policy import Consent, Decision, Policy, decide
 from clai.store import config
@@ -20,6 +21,7 @@ _KEYS = {
     "t": "hand it to my shell",
     "r": "revise it in words",
     "x": "explain it",
+    "c": "copy it",
     "a": "run it, and always allow this very command",
     "?": "show this help",
     "N": "do nothing; so does any other answer",
@@ -46,6 +48,24 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
         proposal = choice
 
 
+def review_rerun(session: Session, proposal: Proposal) -> Approved | None:
+    """The user's failed command may run again if it only reads, or if they agree now. No setting speaks for them."""
+    decision = decide(replace(proposal, allowed_by=""), replace(_policy(session), appetite=1, yes=False))
+    keyboard = session.keyboard
+    if decision.consent is Consent.RUN:
+        _show(session, proposal)
+        return _approve(proposal, "clai fix, as it only reads")
+    if decision.consent is Consent.REFUSE or not keyboard:
+        return None
+    session.display.proposal(proposal)
+    agreed = keyboard.confirm("run it again to see its error?") and _is_sure(keyboard, decision)
+    return _approve(proposal, "user") if agreed else None
+
+
+def _is_sure(keyboard: Keyboard, decision: Decision) -> bool:
+    return decision.consent is Consent.ASK or keyboard.confirm("danger zone command, are you sure?")
+
+
 def _policy(session: Session) -> Policy:
     settings = session.settings
     # The built-in model misreads requests too often for its changes to run unasked.
@@ -54,35 +74,30 @@ def _policy(session: Session) -> Policy:
 
 
 def _settle_alone(session: Session, proposal: Proposal, decision: Decision) -> Choice | None:
-    """Settle what needs no answer from the user."""
+    """Settle what needs no `execute command?`."""
     output, refused = session.options.output, decision.consent is Consent.REFUSE
     if output is Output.JSON and not session.options.yes and (not refused or proposal.reply.variables):
         return Result(Status.PROPOSED, proposal)
     if output is Output.PRINT and not refused:
-        session.display.printed(proposal)
-        return Result(Status.PROPOSED, proposal)
-    if not refused and decision.consent is not Consent.RUN:
-        return None
-    if output is not Output.JSON:
-        session.display.proposal(proposal, unattended=session.options.yes)
-    if not refused:
+        return handing.print_out(session, proposal)
+    if refused:
+        _show(session, proposal)
+        refusal = _refuse(session, proposal, decision.why)
+        may_hand_off = decision.why == proposal.verdict.refusal
+        return (handing.offer_hand_off(session, proposal) if may_hand_off else None) or refusal
+    if proposal.verdict.effects.needs_terminal and not run.has_terminal(running.echoes(session)):
+        _show(session, proposal)
+        refusal = _refuse(session, proposal, "it needs a full terminal, and clai has none to give it")
+        return handing.offer_hand_off(session, proposal) or refusal
+    if decision.consent is Consent.RUN:
+        _show(session, proposal)
         return _approve(proposal, decision.why)
-    refusal = _refuse(session, proposal, decision.why)
-    return _offer_handoff(session, proposal) or refusal if decision.why == proposal.verdict.refusal else refusal
+    return None
 
 
-def _offer_handoff(session: Session, proposal: Proposal) -> Result | None:
-    """What clai will not run, the user may still run in their own shell."""
-    options, keyboard = session.options, session.keyboard
-    if not keyboard or options.yes or options.output is not Output.TEXT:
-        return None
-    answer = keyboard.choose("hand it to your shell?", {"t": "yes", "N": "no"})
-    return _hand_off(session, proposal) if answer == "t" else None
-
-
-def _hand_off(session: Session, proposal: Proposal) -> Result:
-    session.display.copyable(proposal.cmd)
-    return Result(Status.PROPOSED, proposal)
+def _show(session: Session, proposal: Proposal) -> None:
+    if session.options.output is not Output.JSON and not proposal.own:
+        session.display.proposal(proposal, unattended=session.options.yes)
 
 
 def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | Proposal:
@@ -94,14 +109,16 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
         return _refuse(session, proposal, f"there is no terminal to ask on, and {decision.why}")
     keys = {key: meaning for key, meaning in _KEYS.items() if key != "a" or proposal.risk is not Risk.DANGER}
     match keyboard.choose("execute command?", keys):
-        case "y" if decision.consent is Consent.ASK or keyboard.confirm("danger zone command, are you sure?"):
+        case "y" if _is_sure(keyboard, decision):
             return _approve(proposal, "user")
         case "e" if cmd := editor.edit(keyboard, proposal.cmd).strip():
             return proposal if cmd == proposal.cmd else proposing.from_edit(session, cmd)
         case "r":
             return _revise(keyboard, proposal)
         case "t":
-            return _hand_off(session, proposal)
+            return handing.hand_off(session, proposal)
+        case "c":
+            return handing.copy(session, proposal)
         case "x":
             _explain(session, proposal)
             return proposal

@@ -1,8 +1,11 @@
 """`clai` alone: one request after another."""
 
+from dataclasses import replace
+
 from clai.core.errors import ClaiError
-from clai.flows import request, setup, slash
-from clai.flows.result import Status
+from clai.core.proposal import Approved
+from clai.core.reply import Reply
+from clai.flows import gate, proposing, request, running, setup, slash
 from clai.flows.session import Session
 from clai.store import history
 from clai.ui import editor
@@ -11,23 +14,35 @@ from clai.ui.keyboard import Keyboard
 
 def run(session: Session, keyboard: Keyboard) -> None:
     setup.ensure(session)
+    session.in_loop = True
     earlier = [message.content for message in history.read_all(session.report) if message.role == "user"]
-    lines = editor.RequestLines(keyboard, earlier)
+    lines = editor.RequestLines(keyboard, earlier, slash.completions())
     session.display.notice("Say what you want to do. /help lists commands; `exit` or Ctrl-D leaves.")
-    while True:
+    while not session.handed_off:
         try:
             line = lines.read().strip()
             if line in {"exit", "quit"}:
                 return
-            if not line:
-                continue
-            if command := slash.find(line):
-                command.run(session, line.removeprefix(command.name).strip())
-            elif request.handle(session, line).status is Status.PROPOSED:
-                return  # The command was handed to the user's shell, so they want their prompt back.
+            if line:
+                _take(session, line)
         except EOFError:
             return
         except KeyboardInterrupt:
             continue
         except ClaiError as error:
             session.display.error(error)
+
+
+def _take(session: Session, line: str) -> None:
+    if line.startswith("!"):
+        _run_as_typed(session, line[1:].strip())
+    elif command := slash.find(line):
+        command.run(session, line.removeprefix(command.name).strip())
+    else:
+        request.handle(session, line)
+
+
+def _run_as_typed(session: Session, cmd: str) -> None:
+    _, choice = gate.review(session, replace(proposing.judged(session, Reply(cmd)), own=True))
+    if isinstance(choice, Approved) and (status := running.run_approved(session, choice).exit_code):
+        session.display.notice(f"Status {status}.")

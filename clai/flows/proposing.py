@@ -27,13 +27,15 @@ def from_reply(session: Session, reply: Reply, model: str) -> Proposal:
         doubts.append("the model's reply was malformed, so check that the command came through whole")
     if option := session.options.misplaced_option:
         doubts.append(f"{option} was read as part of the request, because options come first")
+    return replace(judged(session, reply), model=model, doubts=tuple(doubts))
+
+
+def judged(session: Session, reply: Reply) -> Proposal:
     examined = judge.examine(reply.cmd, session.cwd)
     settings, options = session.settings, session.options
     return Proposal(
         reply,
         _with_fit(session, examined),
-        model,
-        tuple(doubts),
         allowed_by=permissions.allowing((*settings.allow, *options.allow), reply.cmd, examined),
         denied_by=permissions.denying((*settings.deny, *options.deny), reply.cmd, examined),
     )

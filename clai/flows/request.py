@@ -1,5 +1,6 @@
 """The main job: words in, a command proposed, approved and run."""
 
+import re
 from dataclasses import replace
 
 from clai.context import briefing
@@ -7,12 +8,12 @@ from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
 from clai.core.proposal import Outcome, Proposal
 from clai.core.reply import Reply
-from clai.flows import gate, proposing, records, running, second_opinion, setup
+from clai.flows import gate, handing, proposing, records, running, second_opinion, setup
 from clai.flows.result import Result, Status
 from clai.flows.second_opinion import Intent
 from clai.flows.session import Output, Session
 from clai.flows.turn import Turn
-from clai.runner import sharing
+from clai.runner import run, sharing
 
 _READER_LEFT = 141
 """128 + SIGPIPE."""
@@ -26,7 +27,7 @@ def handle(session: Session, request: str) -> Result:
         return Result(Status.ANSWERED, answer=records.forget(session))
     turn = Turn(session)
     try:
-        return _follow(turn, turn.ask(Purpose.QUESTION if intent is Intent.QUESTION else Purpose.COMMAND, request))
+        return follow(turn, turn.ask(Purpose.QUESTION if intent is Intent.QUESTION else Purpose.COMMAND, request))
     finally:
         turn.save()
 
@@ -38,7 +39,7 @@ def _intent(session: Session, request: str) -> Intent:
     return Intent.QUESTION if session.options.question else second_opinion.route(session, request)
 
 
-def _follow(turn: Turn, reply: Reply) -> Result:
+def follow(turn: Turn, reply: Reply) -> Result:
     """Take a reply to its end, through any revisions and repairs."""
     session = turn.session
     failed: Result | None = None
@@ -49,9 +50,14 @@ def _follow(turn: Turn, reply: Reply) -> Result:
             reply = turn.ask(Purpose.REVISION, choice.wish)
         elif isinstance(choice, Result):
             return failed if failed and choice.status is Status.REFUSED else choice
+        elif handing.leave_to_shell(session, proposal):
+            return Result(Status.PROPOSED, proposal)
         else:
             outcome = running.run_approved(session, choice)
             result = Result(Status.RAN, proposal, outcome, answer=_interpret(turn, outcome))
+            if sharing.wanted_terminal(outcome) and not run.has_terminal(running.echoes(session)):
+                session.display.notice("It needs a full terminal. Its earlier steps may already have taken effect.")
+                return handing.offer_hand_off(session, proposal) or result
             if not _wants_repair(session, proposal, outcome):
                 return result
             failed = result
@@ -92,7 +98,7 @@ def _wants_repair(session: Session, proposal: Proposal, outcome: Outcome) -> boo
     if outcome.exit_code == _READER_LEFT:
         session.display.notice("A reader closed its pipe early (status 141), so any later steps were skipped.")
         return False
-    if outcome.exit_code == 1 and proposal.verdict.effects.may_find_nothing and not outcome.stderr:
+    if outcome.exit_code == 1 and proposal.verdict.effects.may_find_nothing and not _complained(outcome):
         session.display.notice("No matches (status 1).")
         return False
     failure = f"The command failed with status {outcome.exit_code}."
@@ -102,3 +108,8 @@ def _wants_repair(session: Session, proposal: Proposal, outcome: Outcome) -> boo
     unfinished_line = any(text and not text.endswith("\n") for text in (outcome.stdout, outcome.stderr))
     session.keyboard.say(f"\n{failure}" if unfinished_line else failure)
     return session.keyboard.confirm("examine error? (shows it to the model)")
+
+
+def _complained(outcome: Outcome) -> bool:
+    """On a terminal the two streams are one, so there a message is known by its form: `grep: no such file`."""
+    return bool(outcome.stderr or re.search(r"^[\w.-]+: ", outcome.stdout, re.MULTILINE))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,8 @@ from clai.providers.local import provider as local
 from clai.providers.protocol import Provider
 from clai.runner import bash
 from clai.runner.piped import Piped
+from clai.shell import saved
+from clai.shell.handoff import Handoff
 from clai.store import config, debug_log
 from clai.store.settings import Settings
 from clai.ui import display
@@ -60,6 +62,12 @@ class Session:
     while_thinking: Callable[[], None] = lambda: None
     usage: Usage = field(default_factory=Usage)
     debug: debug_log.DebugLog | None = None
+    handoff: Handoff | None = None
+    """The way back to the user's shell, if its integration started clai."""
+    in_loop: bool = False
+    handed_off: bool = False
+    """The user took a command to run themselves, so they want their shell back."""
+    _entered: str = ""
     _tried: set[str] = field(default_factory=set)
 
     @cached_property
@@ -108,16 +116,21 @@ class Session:
 
     def fall_back(self, error: ClaiError) -> bool:
         """If the provider is down, let the next profile take over. What was meant to stay local does."""
-        untried = [name for name in self.settings.fallback if name not in {*self._tried, self.settings.profile}]
-        if error.kind not in _DOWN or self.is_local or not untried:
+        if error.kind not in _DOWN or self.is_local:
             return False
-        self._tried |= {self.settings.profile, untried[0]}
-        successor = config.load_fallback(untried[0], self.overrides, lambda event: None)
-        self.display.notice(f"{error.message}\nFalling back to the profile {untried[0]}.")
-        self.close()
-        vars(self).pop("provider", None)
-        self.settings = replace(successor, fallback=self.settings.fallback)
-        return True
+        self._tried.add(self.settings.profile.lower())
+        for name in map(str.lower, self.settings.fallback):
+            if name in self._tried:
+                continue
+            self._tried.add(name)
+            if name not in config.profiles():
+                self.display.notice(f"The fallback setting names {name}, but there is no such profile.")
+                continue
+            self.display.notice(f"{error.message}\nFalling back to the profile {name}.")
+            self._drop_provider()
+            self.settings = config.with_fallback(self.settings, name, self.overrides)
+            return True
+        return False
 
     def report(self, event: Event) -> None:
         if isinstance(event, Trace):
@@ -129,11 +142,24 @@ class Session:
 
     def reconfigure(self) -> None:
         """Take up settings that have just been changed."""
-        self.close()
+        self._drop_provider()
         self._tried.clear()
-        for part in ("settings", "provider"):
-            vars(self).pop(part, None)
+        vars(self).pop("settings", None)
+
+    def enter(self, folder: str) -> None:
+        """Work in this folder from now on, and leave the user's shell there."""
+        os.environ["OLDPWD"] = os.environ.get("PWD", "")
+        os.chdir(folder)
+        os.environ["PWD"] = self._entered = folder
 
     def close(self) -> None:
-        if "provider" in vars(self):
-            self.provider.close()
+        self._drop_provider()
+        if self.handoff:
+            if self._entered:
+                self.handoff.enter(self._entered)
+            self.handoff.finish()
+            saved.refresh()
+
+    def _drop_provider(self) -> None:
+        if provider := vars(self).pop("provider", None):
+            provider.close()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from clai.core.errors import ClaiError
+from clai.flows import handing, records
 from clai.flows.session import Session
 from clai.store import config
 
@@ -22,13 +23,13 @@ class Slash:
 
 def _help(session: Session, _: str) -> None:
     rows = [(command.usage, command.help) for command in COMMANDS]
-    rows += [("exit", "leave; so does Ctrl-D")]
+    rows += [("!COMMAND", "run a command as typed"), ("exit", "leave; so does Ctrl-D")]
     session.display.result("\n".join(f"  {usage:<22} {meaning}" for usage, meaning in rows))
 
 
 def _model(session: Session, name: str) -> None:
     before = dict(session.overrides)
-    if name in config.profiles():
+    if name.lower() in config.profiles():
         kept = {key: value for key, value in before.items() if key not in {"provider", "model", "local_model"}}
         session.overrides = kept | {"profile": name}
     elif name:
@@ -47,6 +48,8 @@ def _model(session: Session, name: str) -> None:
 COMMANDS = (
     Slash("/help", "show this list", _help),
     Slash("/model [NAME]", "show the model, or switch to another model or profile", _model),
+    Slash("/clear", "forget the conversation", lambda session, _: records.forget(session)),
+    Slash("/copy", "copy the last proposed command", lambda session, _: handing.copy_last(session)),
 )
 
 
@@ -54,3 +57,7 @@ def find(line: str) -> Slash | None:
     """A line such as `/etc/hosts is what?` is a request."""
     first = line.split(maxsplit=1)[0]
     return next((command for command in COMMANDS if command.name == first), None)
+
+
+def completions() -> list[str]:
+    return [command.name for command in COMMANDS]

@@ -35,12 +35,11 @@ class Turn:
         """All that the user has said in this turn."""
         return "\n".join(said.content for said in self._kept if isinstance(said, Message) and said.role == "user")
 
-    def ask(self, purpose: Purpose, text: str) -> Reply:
+    def ask(self, purpose: Purpose, text: str, *, kept_as: str = "") -> Reply:
         """Say something to the model. Only words that the user typed belong in history."""
-        message = Message("user", text)
-        self._sent.append(message)
-        if purpose.is_users_words:
-            self._kept.append(message)
+        self._sent.append(Message("user", text))
+        if purpose.is_users_words or kept_as:
+            self._kept.append(Message("user", kept_as or text))
         prompt, completion = asking.complete(self.session, lambda: self._prompt(purpose))
         self.model = completion.model
         reply = replies.parse(completion.message.content, prompt.form)

@@ -37,6 +37,8 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
     verdict = proposal.verdict
     if refusal := _refusal(proposal):
         return Decision(Consent.REFUSE, refusal)
+    if proposal.own:
+        return Decision(Consent.RUN, "user")
     if proposal.allowed_by:
         return Decision(Consent.RUN, f"the allow rule {proposal.allowed_by}")
     if proposal.risk is Risk.DANGER:

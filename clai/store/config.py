@@ -27,15 +27,14 @@ def load(overrides: Mapping[str, str], report: Report) -> Settings:
     return _settled(file, _environment(), _flags(overrides), report)
 
 
-def load_fallback(name: str, overrides: Mapping[str, str], report: Report) -> Settings:
-    """A profile that takes over. What flags and the environment say of the provider was meant for another one."""
-    file = config_file.read(paths.config_file(), report)
+def with_fallback(settings: Settings, name: str, overrides: Mapping[str, str]) -> Settings:
+    """These settings with another profile's model. The user did not choose the change, so nothing else changes."""
+    # What flags and the environment say of the provider was meant for another one.
     environment, flags = (layers.without_provider(layer) for layer in (_environment(), _flags(overrides)))
     flags["profile"] = Given(name, "the fallback setting")
-    successor = _settled(file, environment, flags, report)
-    # The user did not choose this change, so what the chosen profile forbids stays forbidden.
-    chosen = layers.profiles(file).get(chosen_profile(overrides), {})
-    return replace(successor, deny=tuple(dict.fromkeys(successor.deny + _rules("deny", chosen))))
+    successor = _settled(_file(), environment, flags, lambda event: None)
+    taken = (*layers.PROVIDER_SETTINGS, "profile", "json_mode", "temp", "tokens", "local_model", "ca_bundle")
+    return replace(settings, **{setting: getattr(successor, setting) for setting in taken})
 
 
 def profiles() -> tuple[str, ...]:

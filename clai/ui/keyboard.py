@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from getpass import getpass
 from typing import TextIO
@@ -15,17 +16,30 @@ if sys.platform == "win32":
 
     _INPUT, _OUTPUT = "CONIN$", "CONOUT$"
 
-    def _discard_pending(source: TextIO) -> None:
+    @contextmanager
+    def _fresh_line(source: TextIO) -> Iterator[None]:
         while msvcrt.kbhit():
             msvcrt.getwch()
+        yield
 
 else:
     import termios
 
     _INPUT = _OUTPUT = "/dev/tty"
 
-    def _discard_pending(source: TextIO) -> None:
-        termios.tcflush(source, termios.TCIFLUSH)
+    @contextmanager
+    def _fresh_line(source: TextIO) -> Iterator[None]:
+        """Discard what was typed ahead, and read by lines even when a shell's hotkey has left the terminal raw."""
+        before = termios.tcgetattr(source)
+        by_lines = list(before)
+        by_lines[0] = before[0] & ~termios.INLCR | termios.ICRNL
+        by_lines[3] = before[3] | termios.ICANON | termios.ECHO
+        termios.tcsetattr(source, termios.TCSAFLUSH, by_lines)
+        try:
+            yield
+        finally:
+            with suppress(termios.error):
+                termios.tcsetattr(source, termios.TCSANOW, before)
 
 
 _LONGEST_LINE = 65536
@@ -49,9 +63,9 @@ class Keyboard:
 
     def ask(self, question: str, *, hidden: bool = False, required: bool = False) -> str:
         """One line, typed after the question appeared. End of input is no answer: an error if one is `required`."""
-        _discard_pending(self.source)
         try:
-            return (getpass(f"{question} ", self.echo) if hidden else self._line(question)).strip()
+            with _fresh_line(self.source):
+                return (getpass(f"{question} ", self.echo) if hidden else self._line(question)).strip()
         except KeyboardInterrupt:
             self.say("")
             raise

@@ -84,8 +84,9 @@ def test_a_key_goes_only_to_the_provider_that_it_was_given_for(load, environment
 
 
 def test_a_fallback_takes_nothing_about_the_provider_from_flags_or_the_environment(load):
-    load("", {"KEY": "env-key", "API": "https://other.example", "TOKENS": "9"})
-    settings = config.load_fallback("work", {"model": "flag", "risk_appetite": "1"}, load.notices.append)
+    flags = {"model": "flag", "risk_appetite": "1"}
+    chosen = load("", {"KEY": "env-key", "API": "https://other.example", "TOKENS": "9"}, **flags)
+    settings = config.with_fallback(chosen, "work", flags)
     assert settings == Settings(
         profile="work", api="https://work.example/v1", key="work-key", tokens=9, risk_appetite=1
     )
@@ -107,7 +108,7 @@ def test_a_profile_does_not_hide_an_unreadable_list_of_prohibitions(load):
         load('deny=rm *\nprofile.work.deny=["b"]\n', profile="work")
 
 
-def test_a_fallback_keeps_the_chosen_profiles_prohibitions_but_not_its_permissions(load):
-    load('deny=["a"]\nprofile.bare.deny=["b"]\nprofile.work.deny=["c"]\nprofile.work.allow=["d"]\n')
-    settings = config.load_fallback("bare", {"profile": "work"}, load.notices.append)
-    assert (settings.allow, settings.deny) == ((), ("a", "b", "c"))
+def test_a_fallback_changes_nothing_about_what_may_run(load):
+    lines = 'profile.bare.allow=["b"]\nprofile.bare.risk_appetite=2\nprofile.work.deny=["c"]\n'
+    settings = config.with_fallback(load(lines, profile="work"), "bare", {"profile": "work"})
+    assert (settings.allow, settings.deny, settings.risk_appetite) == ((), ("c",), 0)

@@ -1,0 +1,54 @@
+"""`clai fix`: a repair for the user's own last command."""
+
+from clai.context import briefing
+from clai.context.briefing import Purpose
+from clai.core.errors import ClaiError, Kind
+from clai.core.proposal import Outcome, Proposal
+from clai.core.reply import Reply
+from clai.flows import gate, proposing, request, running, setup
+from clai.flows.result import Result, Status
+from clai.flows.session import Session
+from clai.flows.turn import Turn
+from clai.runner import sharing
+
+_CANNOT_EXECUTE = 126
+"""From this status up, the status says it all: not executable, not found, or ended by a signal."""
+
+
+def run(session: Session) -> Result:
+    failed = _last_command(session)
+    if failed.exit_code == 0:
+        return _nothing_to_fix(session, "Your last command succeeded, so there is nothing to fix.")
+    setup.ensure(session)
+    proposal = proposing.judged(session, Reply(failed.cmd))
+    outcome = _rerun(session, proposal, failed) or failed
+    if outcome.exit_code == 0:
+        return _nothing_to_fix(session, "It worked this time.")
+    turn = Turn(session)
+    try:
+        failure = briefing.failure(sharing.excerpt(outcome, session.settings.result_lines), proposal.verdict.problems)
+        return request.follow(turn, turn.ask(Purpose.REPAIR, failure, kept_as=f"fix {failed.cmd}"))
+    finally:
+        turn.save()
+
+
+def _last_command(session: Session) -> Outcome:
+    handoff = session.handoff
+    if not handoff:
+        raise ClaiError(Kind.SHELL, "Only your shell knows its last command.", "Add the integration with `clai setup`.")
+    if not handoff.last_command or handoff.last_status is None:
+        raise ClaiError(Kind.SHELL, "Your shell has no record of its last command.", "Describe the problem in words.")
+    return Outcome(handoff.last_command, handoff.last_status)
+
+
+def _rerun(session: Session, proposal: Proposal, failed: Outcome) -> Outcome | None:
+    """The shell keeps no output, so the only way to see the error is to meet it again."""
+    if failed.exit_code >= _CANNOT_EXECUTE or proposal.verdict.effects.needs_terminal:
+        return None
+    approved = gate.review_rerun(session, proposal)
+    return running.run_approved(session, approved) if approved else None
+
+
+def _nothing_to_fix(session: Session, why: str) -> Result:
+    session.display.notice(why)
+    return Result(Status.ANSWERED, answer=why)
