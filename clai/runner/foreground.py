@@ -20,7 +20,7 @@ class Foreground:
 
     def lend(self, group: int) -> None:
         """Does nothing while clai is itself in the background."""
-        with _changing_terminal():
+        with changing_terminal():
             if os.tcgetpgrp(self._fd) != os.getpgrp():
                 return
             self._our_settings = termios.tcgetattr(self._fd)
@@ -32,7 +32,7 @@ class Foreground:
         if not self.lent:
             return
         ours, self._our_settings = self._our_settings, []
-        with _changing_terminal():
+        with changing_terminal():
             os.tcsetpgrp(self._fd, os.getpgrp())
             self._their_settings = termios.tcgetattr(self._fd)
             termios.tcsetattr(self._fd, termios.TCSANOW, ours)
@@ -41,6 +41,14 @@ class Foreground:
         """In the background, stay stopped until `fg`. The kernel does that to whoever drains a terminal."""
         with suppress(termios.error):
             termios.tcdrain(self._fd)
+
+
+def in_foreground(fd: int) -> bool:
+    """The descriptor is clai's controlling terminal, and it is clai's turn to use it."""
+    try:
+        return os.tcgetpgrp(fd) == os.getpgrp()
+    except OSError:
+        return False
 
 
 @contextmanager
@@ -61,7 +69,7 @@ def controlling_terminal(wanted: bool) -> Iterator[Foreground | None]:
 
 
 @contextmanager
-def _changing_terminal() -> Iterator[None]:
+def changing_terminal() -> Iterator[None]:
     """Allow changes from the background, and bear with a terminal that has hung up."""
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTTOU})
     try:

@@ -105,7 +105,7 @@ class Job:
 
     def _offer_terminal(self) -> None:
         # In `clai ... | less` the pager needs the terminal, so the command gets it only by trying to use it.
-        if self._terminal and not _stdout_is_pipe():
+        if self._terminal and not stdout_is_pipe():
             self._terminal.lend(self._group)
 
     def _end(self, process: subprocess.Popen[bytes]) -> int:
@@ -129,15 +129,19 @@ class Job:
         return witness.returncode
 
     def _send(self, number: int) -> bool:
-        """False if nobody is left to signal."""
-        try:
-            os.killpg(self._group, number)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
+        return signal_group(self._group, number)
 
 
-def _stdout_is_pipe() -> bool:
+def signal_group(group: int, number: int) -> bool:
+    """False if nobody is left to signal."""
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def stdout_is_pipe() -> bool:
     try:
         mode = os.fstat(1).st_mode
     except OSError:

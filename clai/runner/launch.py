@@ -25,12 +25,33 @@ class Launch:
     stdin: int
     interactive: bool
     """The command may use clai's terminal, if there is one."""
+    tells_folder: bool = False
+    stdout: int = subprocess.PIPE
+    stderr: int = subprocess.PIPE
+    inherited: tuple[int, ...] = ()
+    """Other descriptors that stay open."""
 
     def start(self, **grouping: Any) -> subprocess.Popen[bytes]:
-        pipe = subprocess.PIPE
+        """Every command starts here, with or without a terminal."""
         return subprocess.Popen(
-            self.argv, cwd=self.cwd, env=self.env, stdin=self.stdin, stdout=pipe, stderr=pipe, **grouping
+            self.argv,
+            cwd=self.cwd,
+            env=self.env,
+            stdin=self.stdin,
+            stdout=self.stdout,
+            stderr=self.stderr,
+            pass_fds=self.inherited,
+            **grouping,
         )
+
+
+@dataclass(frozen=True)
+class Ending:
+    exit_code: int
+    """As a shell reports it."""
+    screen: str = ""
+    """The tail of what went to the command's own terminal."""
+    folder: str = ""
 
 
 def arguments(approved: Approved, bash: Path) -> tuple[str, ...]:
@@ -41,8 +62,12 @@ def arguments(approved: Approved, bash: Path) -> tuple[str, ...]:
     return (str(bash), "--norc", "-o", "errexit", *pipefail, "-c", "--", approved.cmd)
 
 
-def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name in _OWN_PATHS or not _is_withheld(name)}
+def environment(cwd: Path) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if name in _OWN_PATHS or not _is_withheld(name)}
+    # Only PWD can tell Bash that it came by way of a link, which decides where `cd ..` leads.
+    if (logical := os.path.abspath(cwd)) != os.path.realpath(cwd):
+        env["PWD"] = logical
+    return env
 
 
 def _is_withheld(name: str) -> bool:

@@ -2,13 +2,12 @@
 
 import os
 import select
-from typing import IO
 
 TAIL_BYTES = 256 * 1024
 LINGER_SECONDS = 0.2
 """How long output that outlives Bash is waited for, such as that of `> >(tee log)`."""
 
-_PIPE_BYTES = 1024 * 1024
+PIPE_BYTES = 1024 * 1024
 """As much as a pipe can hold, so that one read empties it."""
 
 
@@ -23,9 +22,12 @@ class Output:
     def tail(self) -> str:
         return self._tail[-TAIL_BYTES:].decode("utf-8", "replace")
 
-    def relay(self, pipe: IO[bytes]) -> bool:
-        """Pass on what is in the pipe. False means close it, so that a writer gets SIGPIPE as in a shell."""
-        chunk = os.read(pipe.fileno(), _PIPE_BYTES)
+    def shown_on(self, fd: int) -> "Output":
+        self._echo_to = fd
+        return self
+
+    def pass_on(self, chunk: bytes) -> bool:
+        """False means close the pipe, so that a writer gets SIGPIPE as in a shell."""
         self._tail += chunk
         del self._tail[:-TAIL_BYTES]
         try:

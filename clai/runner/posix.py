@@ -1,83 +1,84 @@
-"""Run a command on Linux and macOS: a job whose output comes through pipes."""
+"""Run a command on Linux and macOS: in a pseudo-terminal if clai has a terminal to itself, or else through pipes."""
 
 import os
-import select
-import signal
-import subprocess
-import threading
-import time
+import termios
+import tty
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import IO
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from clai.runner.foreground import controlling_terminal
-from clai.runner.job import Job
-from clai.runner.launch import Launch
-from clai.runner.output import LINGER_SECONDS, Output
+from clai.runner.folder import telling_folder
+from clai.runner.foreground import controlling_terminal, in_foreground
+from clai.runner.job import Job, stdout_is_pipe
+from clai.runner.launch import Ending, Launch
+from clai.runner.output import Output
+from clai.runner.pseudo_terminal import pseudo_terminal
+from clai.runner.relays import Relays
 from clai.runner.signals import caught_signals
+from clai.runner.terminal_job import TerminalJob
 
 
-def execute(launch: Launch, stdout: Output, stderr: Output) -> int:
-    """The exit status as a shell reports it."""
+def execute(launch: Launch, stdout: Output, stderr: Output) -> Ending:
+    if not launch.tells_folder:
+        return _execute(launch, stdout, stderr)
+    with telling_folder(launch) as (telling, folder):
+        return replace(_execute(telling, stdout, stderr), folder=folder())
+
+
+def can_draw() -> bool:
+    return in_foreground(1)
+
+
+def _execute(launch: Launch, stdout: Output, stderr: Output) -> Ending:
+    # In `clai ... | less` the keys are the pager's.
+    if launch.interactive and any(map(in_foreground, (0, 1, 2))) and not stdout_is_pipe():
+        screen = Output(None)
+        return Ending(_as_in_a_shell(_in_terminal(launch, screen, stdout, stderr)), screen=screen.tail)
+    return Ending(_as_in_a_shell(_through_pipes(launch, stdout, stderr)))
+
+
+def _as_in_a_shell(status: int) -> int:
+    return status if status >= 0 else 128 - status
+
+
+def _in_terminal(launch: Launch, screen: Output, stdout: Output, stderr: Output) -> int:
     with (
-        _Relays() as relays,
+        Relays() as relays,
+        caught_signals() as signals,
+        pseudo_terminal(screen) as terminal,
+        TerminalJob(terminal, launch) as job,
+    ):
+        relays.add(job.leader.stdout, stdout)
+        relays.add(job.leader.stderr, stderr)
+        return job.wait(signals)
+
+
+def _through_pipes(launch: Launch, stdout: Output, stderr: Output) -> int:
+    with (
+        Relays() as relays,
         caught_signals() as signals,
         controlling_terminal(launch.interactive) as terminal,
         Job(terminal, bash=launch.argv[0]) as job,
     ):
-        process = job.start(launch)
-        assert process.stdout
-        assert process.stderr
+        with _errors_to_terminal(launch, relays, stderr) as ready:
+            process = job.start(ready)
         relays.add(process.stdout, stdout)
         relays.add(process.stderr, stderr)
-        status = job.wait(signals)
-    return status if status >= 0 else 128 - status
+        return job.wait(signals)
 
 
-class _Relays:
-    """A thread for each stream, so that a slow reader of clai's output never delays Ctrl-C."""
-
-    def __enter__(self) -> "_Relays":
-        self._ended, self._announce_end = os.pipe()
-        self._threads: list[threading.Thread] = []
-        return self
-
-    def add(self, pipe: IO[bytes], output: Output) -> None:
-        thread = threading.Thread(target=_relay, args=(pipe, output, os.dup(self._ended)), daemon=True)
-        thread.start()
-        self._threads.append(thread)
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        os.close(self._announce_end)
-        os.close(self._ended)
-        for thread in self._threads:
-            thread.join(LINGER_SECONDS if error else None)
-
-
-def _relay(pipe: IO[bytes], output: Output, ended: int) -> None:
-    # With `stty tostop`, writing while the command has the foreground would otherwise stop clai.
-    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTTOU})
-    with pipe, open(ended, "rb"):
-        for _ in _whenever_readable(pipe.fileno(), ended):
-            if not output.relay(pipe):
-                return
-        _discard_the_rest(pipe)
-
-
-def _whenever_readable(pipe: int, ended: int) -> Iterator[None]:
-    """Until shortly after the command's end, and at least once after it if anything is left."""
-    while ended not in select.select([pipe, ended], [], [])[0]:
-        yield
-    deadline = time.monotonic() + LINGER_SECONDS
-    while (left := deadline - time.monotonic()) > 0 and select.select([pipe], [], [], left)[0]:
-        yield
-    if select.select([pipe], [], [], 0)[0]:
-        yield
-
-
-def _discard_the_rest(pipe: IO[bytes]) -> None:
-    """Leave a reader behind for a background job, which would die of SIGPIPE at its next write."""
-    null = subprocess.DEVNULL
-    with suppress(OSError):
-        reader = subprocess.Popen(["cat"], stdin=pipe, stdout=null, stderr=null, cwd="/", start_new_session=True)
-        threading.Thread(target=reader.wait, daemon=True).start()
+@contextmanager
+def _errors_to_terminal(launch: Launch, relays: Relays, stderr: Output) -> Iterator[Launch]:
+    """Keep colours and progress bars on stderr, by way of a pseudo-terminal that takes no keys."""
+    if not (launch.interactive and os.isatty(2)):
+        yield launch
+        return
+    near, far = os.openpty()
+    try:
+        relays.add(os.fdopen(near, "rb", buffering=0), stderr)
+        tty.setraw(far)
+        with suppress(termios.error):
+            termios.tcsetwinsize(far, termios.tcgetwinsize(2))
+        yield replace(launch, stderr=far)
+    finally:
+        os.close(far)

@@ -12,24 +12,29 @@ from clai.core.proposal import Approved, Outcome
 from clai.runner.launch import Launch, arguments, environment
 from clai.runner.output import Output
 from clai.runner.piped import Piped
+from clai.runner.plain_text import left_on_screen
 
 if sys.platform != "win32":
-    from clai.runner.posix import execute
+    from clai.runner.posix import can_draw, execute
 else:
-    from clai.runner.windows import execute
+    from clai.runner.windows import can_draw, execute
+
+_CHANGES_FOLDER = {"cd", "pushd", "popd"}
 
 
 def run(approved: Approved, bash: Path, *, cwd: Path, piped: Piped | None = None, echo: bool = True) -> Outcome:
     """Without `echo` the command is neither shown nor given the terminal.
 
-    Ctrl-C ends it and raises KeyboardInterrupt. Call this from the main thread, which alone can handle signals.
+    If Ctrl-C ends it, this raises KeyboardInterrupt. Call it from the main thread, which alone can handle signals.
     """
     argv = arguments(approved, bash)
+    moves = not _CHANGES_FOLDER.isdisjoint(approved.verdict.effects.changes_shell)
     stdout = Output(_flushed(sys.__stdout__) if echo else None)
     stderr = Output(_flushed(sys.__stderr__) if echo else None)
     try:
         with _input(piped, echo) as stdin:
-            exit_code = execute(Launch(argv, cwd, environment(), stdin, interactive=echo), stdout, stderr)
+            launch = Launch(argv, cwd, environment(cwd), stdin, interactive=echo, tells_folder=moves)
+            ending = execute(launch, stdout, stderr)
     except OSError as error:
         raise ClaiError(
             Kind.SHELL,
@@ -42,12 +47,19 @@ def run(approved: Approved, bash: Path, *, cwd: Path, piped: Piped | None = None
             f"The command ran, but its output could not be written: {failure.strerror}.",
             "Check where the output is redirected to.",
         )
-    return Outcome(approved.cmd, exit_code, stdout.tail, stderr.tail, approved.edited)
+    return Outcome(
+        approved.cmd,
+        ending.exit_code,
+        stdout.tail + left_on_screen(ending.screen),
+        left_on_screen(stderr.tail) if echo and os.isatty(2) else stderr.tail,
+        approved.edited,
+        ending.folder if ending.exit_code == 0 else "",
+    )
 
 
 def has_terminal(echo: bool) -> bool:
     """Whether a full-screen program would work."""
-    return echo and sys.platform != "win32" and os.isatty(1)
+    return echo and can_draw()
 
 
 def _flushed(stream: TextIO | None) -> int | None:

@@ -6,19 +6,11 @@ from dataclasses import replace
 from clai.core.proposal import Outcome
 from clai.core.redaction import redact
 from clai.core.text import well_formed
+from clai.runner.plain_text import CONTROL, ESCAPE_CODE
 
 SHARED_BYTES = 64 * 1024
 
-_ESCAPE_CODE = re.compile(
-    r"""
-      \x1b\[ [0-?]* [ -/]* [@-~]                      # colours and cursor movement
-    | \x1b[\]PX^_] [^\x07\x1b\n]* (?:\x07|\x1b\\)     # titles, links and other strings
-    | \x1b [ -/]* [0-~]                               # character sets and the like
-    """,
-    re.VERBOSE,
-)
 _LINE_END = re.compile(r"[\r\0]\n?")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_TERMINAL = re.compile(
     r"not (?:a|to a|from a) (?:terminal|tty)|inappropriate ioctl for device|(?:terminal|tty) is required"
     r"|must be (?:connected to|run from) a terminal|failed tty get|error opening terminal|no tty present"
@@ -48,7 +40,7 @@ def _shareable(output: str, lines: int) -> str:
 
 
 def _plain(output: str) -> str:
-    return _CONTROL.sub("", _LINE_END.sub("\n", _ESCAPE_CODE.sub("", well_formed(output))))
+    return CONTROL.sub("", _LINE_END.sub("\n", ESCAPE_CODE.sub("", well_formed(output))))
 
 
 def _end_of(text: str, lines: int) -> str:

@@ -14,6 +14,9 @@ class Signals:
         self.fatal: int | None = None
         """The signal that clai will obey once it has tidied up."""
 
+    def fileno(self) -> int:
+        return self._fd
+
     def next(self) -> int:
         return os.read(self._fd, 1)[0]
 
@@ -30,7 +33,7 @@ def caught_signals() -> Iterator[Signals]:
     previous_fd = signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
     # What was ignored when clai started, as under nohup, stays ignored for it and for the command.
     heeded = [number for number in (*FATAL, signal.SIGTSTP) if signal.getsignal(number) != signal.SIG_IGN]
-    previous = {number: signal.signal(number, signals.note) for number in (*heeded, signal.SIGCHLD)}
+    previous = {number: signal.signal(number, signals.note) for number in (*heeded, signal.SIGCHLD, signal.SIGWINCH)}
     try:
         yield signals
     finally:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from clai.runner.launch import Launch
-from clai.runner.output import Output
+from clai.runner.launch import Ending, Launch
+from clai.runner.output import PIPE_BYTES, Output
 
 _DRAIN_SECONDS = 2.0
 
 
-def execute(launch: Launch, stdout: Output, stderr: Output) -> int:
+def execute(launch: Launch, stdout: Output, stderr: Output) -> Ending:
     # Git Bash splits its command line by rules of its own, which lose backslashes. A variable arrives intact.
     *bash, cmd = launch.argv
     argv = (*bash, 'eval -- "$CLAI_COMMAND"')
@@ -23,7 +23,7 @@ def execute(launch: Launch, stdout: Output, stderr: Output) -> int:
     for relay in relays:
         relay.start()
     try:
-        return process.wait()
+        return Ending(process.wait())
     except KeyboardInterrupt:
         taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
         subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
@@ -33,7 +33,12 @@ def execute(launch: Launch, stdout: Output, stderr: Output) -> int:
             relay.join(_DRAIN_SECONDS)
 
 
+def can_draw() -> bool:
+    """Never, since output comes through pipes."""
+    return False
+
+
 def _relay(pipe: IO[bytes], output: Output) -> None:
     with pipe:
-        while output.relay(pipe):
+        while output.pass_on(os.read(pipe.fileno(), PIPE_BYTES)):
             pass

@@ -57,11 +57,7 @@ def test_without_echo_the_terminal_is_out_of_reach(runner):
         assert terminal.finish() == 9
 
 
-@pytest.mark.parametrize(
-    "cmd",
-    [SPIN, f"trap '' INT; {SPIN}", "sleep 60 & echo $! >pid; echo spinning; wait"],
-    ids=["plain", "deaf", "member"],
-)
+@pytest.mark.parametrize("cmd", [SPIN, "sleep 60 & echo $! >pid; echo spinning; wait"], ids=["plain", "member"])
 def test_ctrl_c_ends_the_whole_group(cmd, runner, state, eventually):
     with Terminal([*runner, cmd]) as terminal:
         terminal.wait_for("spinning")
@@ -71,11 +67,11 @@ def test_ctrl_c_ends_the_whole_group(cmd, runner, state, eventually):
     eventually(lambda: state() == "Z")
 
 
-def test_ctrl_c_counts_even_if_the_command_then_succeeds(runner):
+def test_the_command_decides_what_ctrl_c_means(runner):
     with Terminal([*runner, "trap 'exit 0' INT; echo spinning; while :; do :; done"]) as terminal:
         terminal.wait_for("spinning")
         terminal.press("ctrl-c")
-        assert terminal.finish() == 130
+        assert terminal.finish() == 0
 
 
 @pytest.mark.parametrize("ending", ["ctrl-d", "ctrl-c", "sigterm"])
