@@ -46,7 +46,7 @@ def record(home: Path, model: ModelServer) -> pyte.Screen:
     model.reply("find src -name '*.c' -exec wc -c {} + | sort -rn | head -n 4", "Lists the C files by size in bytes.")
     model.reply("rm -rf build", "Removes the build folder and all that is in it.", "danger zone")
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.defpath])
-    env = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "PS1": PROMPT}
+    env = {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8", "PS1": f"\\n{PROMPT}"}
     with Terminal(["bash", "--norc", "--noprofile"], env, home / "demo", COLUMNS) as terminal:
         terminal.wait_for(PROMPT)
         terminal.enter("clai which C files are the biggest")
@@ -58,21 +58,21 @@ def record(home: Path, model: ModelServer) -> pyte.Screen:
 
 
 def draw(screen: pyte.Screen, theme: dict[str, str]) -> str:
-    rows = screen.cursor.y + 1
-    width, height = screen.columns * CELL_WIDTH + 2 * PADDING, rows * CELL_HEIGHT + 2 * PADDING
+    rows = [row for row in range(screen.cursor.y + 1) if row or screen.display[0].strip()]
+    width, height = screen.columns * CELL_WIDTH + 2 * PADDING, len(rows) * CELL_HEIGHT + 2 * PADDING
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
         ' font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="15" xml:space="preserve">',
         f'<rect width="{width}" height="{height}" rx="8" fill="{theme["background"]}"/>',
-        *(shape for row in range(rows) for shape in draw_row(screen, row, theme)),
+        *(shape for place, row in enumerate(rows) for shape in draw_row(screen, row, place, theme)),
         "</svg>\n",
     ]
     return "\n".join(lines)
 
 
-def draw_row(screen: pyte.Screen, row: int, theme: dict[str, str]) -> Iterator[str]:
+def draw_row(screen: pyte.Screen, row: int, place: int, theme: dict[str, str]) -> Iterator[str]:
     cells = [screen.buffer[row][column] for column in range(screen.columns)]
-    column, top = 0, PADDING + row * CELL_HEIGHT
+    column, top = 0, PADDING + place * CELL_HEIGHT
     for (colour, bold, reverse), run in groupby(cells, key=lambda cell: (cell.fg, cell.bold, cell.reverse)):
         letters = [cell.data for cell in run]
         whole, fill = "".join(letters), theme[colour]
