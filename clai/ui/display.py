@@ -88,7 +88,11 @@ class Display:
         """For --print: the command is the result, and a terminal also gets its risk."""
         if self._console.is_terminal or proposal.risk is Risk.DANGER:
             wrapping.show(self._console, self._assessment(proposal, self._console))
-        print(command.spell(visible(proposal.cmd), sys.stdout.encoding) if sys.stdout.isatty() else proposal.cmd)
+        if sys.stdout.isatty():
+            print(command.spell(visible(proposal.cmd), sys.stdout.encoding))
+        else:
+            # A narrower encoding would turn `é` into `?`, which is a wildcard.
+            sys.stdout.buffer.write(f"{proposal.cmd}\n".encode(errors="surrogateescape"))
 
     def checked(self, proposal: Proposal) -> None:
         """For --check, where the assessment is the result."""

@@ -14,10 +14,11 @@ def test_the_status_and_output_are_the_commands_own(clai, model):
     assert "err\n" in done.stderr
 
 
-def test_print_writes_only_the_command(clai, model):
-    model.reply("touch made", "Makes a file.")
+def test_print_writes_only_the_command_whatever_the_encoding(clai, model, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    model.reply("touch made é", "Makes a file.")
     done = clai.headless("--print", "--yes", "make a file")
-    assert (done.returncode, done.stdout) == (0, "touch made\n")
+    assert (done.returncode, done.stdout) == (0, "touch made é\n")
     assert not (clai.work / "made").exists()
 
 
