@@ -19,6 +19,7 @@ from clai.providers.local import runtime, stock
 from clai.runner import bash
 from clai.safety import user_rules
 from clai.safety.fit import sources
+from clai.shell import block, detection, probe, profile, saved
 from clai.store import config, history, paths
 from clai.store.settings import Settings
 from clai.ui.checklist import Mark
@@ -180,6 +181,26 @@ def _manual_pages(patient: Patient) -> Iterator[Finding]:
     yield Finding(Mark.FINE, f"in {page.parent.parent}")
 
 
+def _integration(patient: Patient) -> Iterator[Finding]:
+    try:
+        shell = detection.shell()
+    except ClaiError as error:
+        raise SkippedError(f"{error.message} {error.hint}") from None
+    found = profile.read(probe.profile_of(shell))
+    if not found.block:
+        if "clai shell-init" in found.before:
+            raise SkippedError(f"not checked, since setup did not write the shell-init line in {found.path}")
+        raise SkippedError(f"not in {found.path}; `clai setup` offers it")
+    stamp, name = saved.stamp(shell.name), block.name_in(found.block)
+    if not stamp:
+        raise ClaiError(Kind.SHELL, f"{saved.pinned(shell.name)} is missing or damaged.", "Run `clai setup`.")
+    if not os.access(stamp.executable, os.X_OK):
+        raise ClaiError(Kind.SHELL, f"It was set up for {stamp.executable}, which has gone.", "Run `clai setup`.")
+    if name and probe.is_taken(shell, name):
+        raise ClaiError(Kind.SHELL, f"Something else is called {name}.", "Choose another name in `clai setup`.")
+    yield Finding(Mark.FINE, f"in {found.path}, with the name {name}" if name else f"in {found.path}")
+
+
 def _notices(events: list[Event]) -> list[str]:
     return [event.text for event in events if isinstance(event, Notice)]
 
@@ -190,6 +211,7 @@ CHECKS = (
     Check("endpoint", _endpoint),
     Check("model", _model),
     Check("Bash", _bash),
+    Check("integration", _integration, needed=False),
     Check("built-in model", _built_in_model),
     Check("history", _history, needed=False),
     Check("rule files", _rule_files, needed=False),

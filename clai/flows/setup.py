@@ -1,10 +1,10 @@
-"""`clai setup`: choose a model and how much may run unasked. Nothing is saved until the end."""
+"""`clai setup`: choose a model and how much may run unasked, save both at once, then offer the shell integration."""
 
 import os
 from dataclasses import replace
 
 from clai.core.errors import ClaiError, Kind
-from clai.flows import interview, models
+from clai.flows import integration, interview, models
 from clai.flows.session import Session
 from clai.store import config, config_file, layers, paths
 from clai.store.settings import Settings
@@ -33,6 +33,7 @@ def run(session: Session) -> None:
         keyboard.say(f"Setting up the profile {profile}.")
     changes = interview.conduct(keyboard, _starting_point(profile))
     _save(keyboard, changes, profile)
+    integration.offer(keyboard)
     session.reconfigure()
 
 

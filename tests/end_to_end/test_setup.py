@@ -5,6 +5,11 @@ from tests.support.model_server import ModelServer
 MENU = "URL [1]:"
 
 
+@pytest.fixture(autouse=True)
+def shell_without_integration(monkeypatch):
+    monkeypatch.setenv("CLAI_SHELL", "tcsh")
+
+
 @pytest.fixture
 def server():
     with ModelServer() as server:

@@ -1,0 +1,92 @@
+"""The end of setup: offer the shell integration and another name for clai. A profile changes only after a yes."""
+
+from pathlib import Path
+
+from clai.core.errors import ClaiError
+from clai.shell import block, detection, probe, profile, quoting, saved
+from clai.shell.detection import Shell
+from clai.ui.keyboard import Keyboard
+
+_REMOVE = "-"
+_BY_HAND = {
+    "bash": 'eval "$(clai shell-init bash)"',
+    "zsh": 'eval "$(clai shell-init zsh)"',
+    "fish": "clai shell-init fish | source",
+    "pwsh": "clai shell-init pwsh | Out-String | Invoke-Expression",
+}
+
+
+def offer(keyboard: Keyboard) -> None:
+    """A failure is told and not raised: the settings are saved by now, and a first request may be waiting."""
+    shell = None
+    try:
+        shell = detection.shell()
+        _offer(keyboard, shell, probe.profile_of(shell))
+    except ClaiError as error:
+        keyboard.say(f"{error.message}\n{error.hint}".strip())
+        if shell and not error.hint:
+            keyboard.say(f"To load the integration yourself, add: {_BY_HAND[shell.name]}")
+
+
+def _offer(keyboard: Keyboard, shell: Shell, path: Path) -> None:
+    present = profile.read(path).block
+    keyboard.say(f"\nThe shell integration is in {path}." if present else _benefits(shell))
+    name = _name(keyboard, shell, present)
+    if name == _REMOVE:
+        if keyboard.confirm(f"Remove clai's lines from {path}?"):
+            profile.remove_block(path)
+            keyboard.say("Removed. Start a new shell to be rid of what they defined.")
+        return
+    executable = detection.executable()
+    wanted = block.render(shell.name, executable, name)
+    if wanted == present:
+        saved.save(shell.name, executable)
+    elif keyboard.confirm(f"{'Update the integration in' if present else 'Add the integration to'} {path}?"):
+        saved.save(shell.name, executable)
+        profile.put_block(path, wanted, powershell=shell.name == "pwsh")
+        keyboard.say(_activation(shell, path, renamed=block.name_in(present) not in {"", name}))
+
+
+def _benefits(shell: Shell) -> str:
+    return (
+        f"\nWith the integration for {shell.name}:\n"
+        "  ? and * in a request need no quotes\n"
+        "  Up recalls the command that ran, and a cd lasts\n"
+        "  a hotkey turns the line that you are typing into a command"
+    )
+
+
+def _name(keyboard: Keyboard, shell: Shell, present: str) -> str:
+    """The other name that clai is to have, which may be none, or else _REMOVE."""
+    current = block.name_in(present)
+    if current:
+        question = f"Another name for clai (Enter keeps {current}, clai means none, - removes the integration):"
+    else:
+        removal = ", - removes the integration" if present else ""
+        question = f"Another name for clai, such as computer (Enter skips{removal}):"
+    while name := keyboard.ask(question):
+        if name in {"clai", _REMOVE}:
+            return _REMOVE if present and name == _REMOVE else ""
+        if not block.NAME.fullmatch(name):
+            keyboard.say("A name is a lowercase letter, then up to 63 lowercase letters, digits, - or _.")
+        elif _is_free(keyboard, shell, name):
+            return name
+    return current
+
+
+def _is_free(keyboard: Keyboard, shell: Shell, name: str) -> bool:
+    try:
+        taken = probe.is_taken(shell, name)
+    except ClaiError as error:
+        keyboard.say(f"{error.message} The name will be checked when the profile loads.")
+        return True
+    if taken:
+        keyboard.say(f"{name} is already a command, alias, function or keyword in {shell.name}.")
+    return not taken
+
+
+def _activation(shell: Shell, path: Path, *, renamed: bool) -> str:
+    if renamed:
+        return "Saved. Start a new shell, since this one keeps the old name."
+    source = "." if shell.name == "pwsh" else "source"
+    return f"Saved. Start a new shell, or run: {source} {quoting.quote(shell.name, str(path))}"
