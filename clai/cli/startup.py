@@ -34,6 +34,7 @@ ONLY_IF_USED = (
     "clai.providers.prices",
     "clai.providers.system_one",
     "clai.safety.fit.manual",
+    "clai.shell.saved",
     "clai.ui.checklist",
     "clai.ui.clipboard",
     "clai.ui.editor",
