@@ -100,7 +100,10 @@ end
 
 # fish has no `noglob`, so an abbreviation escapes each bare word with a wildcard as it is typed.
 function _clai_escape_wildcards --argument-names word
-    set -l words (builtin commandline --current-process --tokenize)
+    # A `)`, `;`, `|` or `&` that ended the word has already taken the cursor into another command.
+    set -l typed (builtin commandline --cut-at-cursor | string collect)
+    set typed (string trim --right --chars ');|&' -- "$typed" | string collect)
+    set -l words (builtin commandline --input="$typed" --current-process --tokenize)
     builtin contains -- "$words[1]" $_clai_names; or return
     string replace --all --regex '[*?]' '\\\\$0' -- $word
 end
@@ -127,6 +130,7 @@ if status is-interactive
     builtin abbr --add _clai_wildcards --position anywhere --function _clai_escape_wildcards \
         --regex '(?=.*[*?])[^\'"\\\\$()]+'
 
+    # Set CLAI_HOTKEY beforehand to a key as `bind` takes it, or to '' for none. This is Ctrl-X Ctrl-A.
     set -l key \cx\ca
     set -q CLAI_HOTKEY; and set key $CLAI_HOTKEY
     if test -n "$key"
