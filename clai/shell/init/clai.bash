@@ -6,6 +6,7 @@ _clai_previous='' _clai_newest='' _clai_prompted='' _clai_count='' _clai_pushed=
 
 # Gives a name the wrapper and its completion.
 _clai_alias() {
+  # shellcheck disable=SC2139
   \builtin alias -- "$1"='_clai_typed "$BASH_COMMAND"'
   \builtin complete -o default -F _clai_complete -- "$1"
 }
@@ -36,7 +37,6 @@ _clai_typed() {
 }
 
 _clai_begins_with_expanded() {
-  \builtin local IFS=/
   \builtin set -- "${@:1:${#_clai_expanded[@]}}"
   [[ "$*" == "${_clai_expanded[*]}" ]]
 }
@@ -59,12 +59,13 @@ _clai_run() {
 
 # _clai_call MODE ARGUMENT... runs clai with a private folder. Text for the prompt is left in the caller's _clai_offer.
 _clai_call() {
-  \builtin local _clai_folder _clai_trap _clai_status=0 _clai_text _clai_number=1 _clai_destination=''
+  \builtin local _clai_mode="$1" _clai_folder _clai_trap _clai_status=0 _clai_text _clai_number=1 _clai_destination=''
+  \builtin shift
   # Ctrl-C would otherwise abandon this function, and the folder with it.
   _clai_trap=$(\builtin trap -p INT)
   \builtin trap '\builtin :' INT
   _clai_folder=$(\command mktemp -d "${TMPDIR:-/tmp}/clai.XXXXXXXX" 2>/dev/null) || _clai_folder=''
-  CLAI_HANDOFF=$_clai_folder CLAI_HANDOFF_SHELL=bash CLAI_HANDOFF_MODE=$1 \command "$_clai_executable" "${@:2}" ||
+  CLAI_HANDOFF=$_clai_folder CLAI_HANDOFF_SHELL=bash CLAI_HANDOFF_MODE=$_clai_mode \command "$_clai_executable" "$@" ||
     _clai_status=$?
   if [[ -n $_clai_folder && -f $_clai_folder/ready ]]; then
     while _clai_read "$_clai_folder/history.$_clai_number"; do

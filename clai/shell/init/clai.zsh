@@ -95,6 +95,8 @@ _clai_register() {
     \compdef _clai_complete _clai_run $_clai_names
   else
     \builtin compctl -K _clai_complete_plainly + -f _clai_run $_clai_names
+    # compctl takes the alias's first word for the command.
+    \builtin compctl -f -x 'w[1,_clai_run]' -l '' -- noglob
   fi
 }
 
