@@ -34,6 +34,7 @@ OPTIONS = (
     Option("--print", "write only the command, and run nothing"),
     Option("--json", "write one result object; never prompts, and runs only with --yes"),
     Option("--stdin", "wait for piped input, and show it to the model"),
+    Option("--skill", "use this skill", "NAME", repeats=True),
     Option("--local", "use the small built-in model, which sends the request nowhere"),
     Option("--model", "use this model", "ID"),
     Option("--profile", "use this profile's provider and settings", "NAME"),

@@ -39,6 +39,7 @@ def session_for(arguments: Arguments) -> Session:
         keyboard=None if given.json else Keyboard.open(),
         piped=Piped.from_stdin(),
         while_thinking=startup.warm_up,
+        skills=tuple(given.skill),
         handoff=Handoff.from_environment(),
         debug=debug_log.DebugLog() if given.debug else None,
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from clai.context import machine
 from clai.core.errors import ClaiError, Kind
-from clai.core.events import Event, Thinking, Trace
+from clai.core.events import Event, Notice, Thinking, Trace
 from clai.core.machine import Machine
 from clai.core.messages import Usage
 from clai.core.redaction import redact
@@ -64,9 +64,14 @@ class Session:
     debug: debug_log.DebugLog | None = None
     handoff: Handoff | None = None
     """The way back to the user's shell, if its integration started clai."""
+    skills: tuple[str, ...] = ()
+    """Chosen by name, with --skill or `/skills use`."""
+    skills_off: bool = False
+    """`/skills off` has stopped automatic activation."""
     in_loop: bool = False
     handed_off: bool = False
     """The user took a command to run themselves, so they want their shell back."""
+    _unshown: list[Notice] = field(default_factory=list)
     _entered: str = ""
     _tried: set[str] = field(default_factory=set)
 
@@ -77,7 +82,10 @@ class Session:
 
     @cached_property
     def display(self) -> display.Display:
-        return display.Display(self.keyboard, hi_contrast=self.settings.hi_contrast)
+        made = display.Display(self.keyboard, hi_contrast=self.settings.hi_contrast)
+        while self._unshown:
+            made.report(self._unshown.pop(0))
+        return made
 
     @cached_property
     def provider(self) -> Provider:
@@ -136,6 +144,9 @@ class Session:
         if isinstance(event, Trace):
             self.trace(event.what, **event.details)
             return
+        if isinstance(event, Notice) and "display" not in vars(self):
+            self._unshown.append(event)  # Loading the display now would hold the request up.
+            return
         self.display.report(event)
         if isinstance(event, Thinking):
             self.while_thinking()
@@ -153,6 +164,8 @@ class Session:
         os.environ["PWD"] = self._entered = folder
 
     def close(self) -> None:
+        if self._unshown:
+            self.display.settle()  # Making the display shows them.
         self._drop_provider()
         if self.handoff:
             if self._entered:
