@@ -63,8 +63,7 @@ class Disk:
     @cached_property
     def _clai_paths(self) -> tuple[str, ...]:
         owned = (paths.config_file(), paths.config_dir(), paths.history_file(), paths.state_dir(), RULES_FOLDER)
-        moved = [Path(folder).expanduser() for folder in [os.environ.get("CLAI_TOOLS_DIR")] if folder]
-        return tuple(f"{form}/" for each in (*owned, *moved) for form in (each, os.path.realpath(each)))
+        return tuple(f"{form}/" for each in (*owned, paths.tools_dir()) for form in (each, os.path.realpath(each)))
 
     def count_files(self, folder: str) -> int:
         """How many files are under a folder. It is a lower bound if the disk is then `exhausted`."""

@@ -30,6 +30,11 @@ def config_dir() -> Path:
         return platformdirs.user_config_path("clai", appauthor=False, roaming=True)
 
 
+def tools_dir() -> Path:
+    """The MCP manifests, which CLAI keeps here on every system."""
+    return _override("CLAI_TOOLS_DIR") or _xdg("XDG_CONFIG_HOME", ".config") / "tools.d"
+
+
 def cache_dir() -> Path:
     if sys.platform == "linux":
         return _xdg("XDG_CACHE_HOME", ".cache")
