@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clai.flows import accounts, doctor, fixing, handing, models, setup
+from clai.flows import accounts, doctor, fixing, guiding, handing, models, setup
 from clai.flows.result import Result
 from clai.flows.session import Session
 from clai.shell import scripts
@@ -31,6 +31,8 @@ BUILTINS = (
     Builtin("copy", "copy the last proposed command", handing.copy_last),
     Builtin("shell-init bash|zsh|fish|pwsh|powershell", "print the shell integration", _shell_init),
     Builtin("models", "list the provider's models", models.run),
+    Builtin("context show [--verbose]", "list the AGENTS.md guidance that applies here", guiding.show),
+    Builtin("context --help", "explain the context commands", guiding.show_help),
     Builtin("usage", "show tokens and estimated cost by day and model", accounts.usage),
     Builtin("log [N]", "show the last commands that ran, and who approved them", accounts.log),
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from clai.core.errors import ClaiError
-from clai.flows import handing, records
+from clai.flows import guiding, handing, records
 from clai.flows.session import Session
 from clai.store import config
 
@@ -48,6 +48,8 @@ def _model(session: Session, name: str) -> None:
 COMMANDS = (
     Slash("/help", "show this list", _help),
     Slash("/model [NAME]", "show the model, or switch to another model or profile", _model),
+    Slash("/context show", "list the guidance that applies; --verbose prints it", guiding.show_in_loop),
+    Slash("/remember TEXT", "add a line to your global guidance", guiding.remember),
     Slash("/clear", "forget the conversation", lambda session, _: records.forget(session)),
     Slash("/copy", "copy the last proposed command", lambda session, _: handing.copy_last(session)),
 )
