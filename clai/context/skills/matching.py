@@ -1,0 +1,105 @@
+"""Chooses the skills that a request is about, from their names and descriptions alone.
+
+Each skill is weighed by itself, so installing others never turns a casual mention into a match. One shared word
+is a mention, and so is any word that only picks out a file or a piece of text.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+# What a word of the request is worth: everyday shell talk, a word of the description, and the skill's very subject.
+_EVERYDAY, _TELLING, _SUBJECT = 1, 3, 5
+_ENOUGH = 6
+_LONGEST_REQUEST = 2000
+
+_FILLER = """a about after again all also an and any anything are as ask asks at be been before but by can could do does
+each eg etc even every for from get give has have help how i if in include including into is it its just like make me
+mention more most my need needs new no not now of off on once one only onto or other our out over please related s
+should skill so some such t than that the their them then there these they this those to tool trigger under up us use
+used user using via want was we what when whenever where which who why will with without work would you your"""
+_SHELL_TALK = """add app back big build change check clean cli code command content convert copy count create current
+data date day delete directory disk download edit error file find fix folder format generate install large last line
+list local log manage memory move name number open output path print process project read remove rename run running
+script search server set show size space start stop system text time update version view write"""
+
+_WORD = re.compile(r"[^\W_]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?:ing|ed|ion|ment)s?|e?s|e)$")
+_EXCLUSION = re.compile(r"\b(?:do not|don't|never|not for)\b.*?(?:[.;](?:\s|$)|$)", re.IGNORECASE | re.DOTALL)
+_PROPER_NOUN = re.compile(r"(?<=[^.!?:\s] )[A-Z]\w+")
+_MENTION = re.compile(
+    r"""(?<!\w)(?:"[^"]*"|'[^']*')(?!\w)
+    | \b(?:named|called|containing|mentions?|mentioning|word|string|saying|titled)\s+\S+
+    | \b(?:without|not|instead\ of)\s+(?:using\s+)?\S+
+    | (?<!\S)\S+\s+(?=(?:folder|directory|dir)\b)""",
+    re.VERBOSE,
+)
+_PATH = re.compile(r"(?<!\S)(?:\S*[/\\]|\S*(?=\.\w))\S*?(\.\w+)?[,.?]?(?!\S)")
+
+
+@dataclass(frozen=True)
+class Match:
+    names: tuple[str, ...] = ()
+    """The skills to activate, best first."""
+    tied: tuple[str, ...] = ()
+    """Skills that were left out because nothing tells them apart, so the user has to choose."""
+
+
+def match(request: str, descriptions: Mapping[str, str], most: int) -> Match:
+    """Choose at most `most` skills. After the first, a skill must match on words that the earlier ones left."""
+    unclaimed = _asked(request)
+    candidates = {name: _evidence(unclaimed, name, description) for name, description in descriptions.items()}
+    names: list[str] = []
+    while len(names) < most and (leaders := _leaders(candidates, unclaimed)):
+        words = [unclaimed & candidates[name].keys() for name in leaders]
+        if len(leaders) > most - len(names) or words.count(words[0]) > 1:
+            return Match(tuple(names), tuple(leaders))
+        names.append(leaders[0])
+        unclaimed -= words[0]
+    return Match(tuple(names))
+
+
+def _leaders(candidates: Mapping[str, Mapping[str, int]], words: set[str]) -> list[str]:
+    scores = {
+        name: _score([worth for word, worth in evidence.items() if word in words])
+        for name, evidence in candidates.items()
+    }
+    best = max([_ENOUGH, *scores.values()])
+    return sorted(name for name, score in scores.items() if score == best)
+
+
+def _score(worths: list[int]) -> int:
+    """Everyday words can confirm a match, but no number of them makes one."""
+    return sum(worths) if any(worth > _EVERYDAY for worth in worths) else 0
+
+
+def _asked(request: str) -> set[str]:
+    """The words that say what is wanted. Of a path, only the kind of file does."""
+    text = _MENTION.sub(" ", request[:_LONGEST_REQUEST].casefold())
+    return _stems(_PATH.sub(r" \1 ", text)) - _FILLER_STEMS
+
+
+def _evidence(asked: set[str], name: str, description: str) -> dict[str, int]:
+    """What each of the request's words is worth to this skill."""
+    description = _EXCLUSION.sub(" ", description)
+    shared = asked & _stems(f"{name} {description}")
+    subjects = _stems(" ".join([name, *_PROPER_NOUN.findall(description)])) if shared else set()
+    return {word: _EVERYDAY if word in _SHELL_STEMS else _SUBJECT if word in subjects else _TELLING for word in shared}
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(_stem, _WORD.findall(text.casefold())))
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    """One form for query and queries, or for commit and committed. It need not be a word."""
+    stem = _ENDING.sub("", word)
+    if len(stem) > 3 and stem[-1] == stem[-2]:
+        return stem[:-1]
+    return stem[:-1] + "i" if stem.endswith("y") else stem
+
+
+_FILLER_STEMS = _stems(_FILLER)
+_SHELL_STEMS = _stems(_SHELL_TALK)
