@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
 
 from clai.safety.rulebook import RULES_FOLDER
 from clai.safety.words import HOLE, Word
