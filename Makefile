@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+TOOLS := $${CLAI_TOOLS_DIR:-$${XDG_CONFIG_HOME:-$$HOME/.config}/clai/tools.d}
 
-.PHONY: help demo test lint check lock clean
+.PHONY: help demo test lint check lock clean install-wikipedia
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -21,6 +22,13 @@ lint: $(VENV)/.dev ## Check style, types and the direction of imports
 	$(BIN)/lint-imports
 
 check: test lint ## Run the tests and the linters
+
+install-wikipedia: ## Install the example MCP server, in an environment of its own
+	umask 077 && $(PYTHON) -m venv "$(TOOLS)/wikipedia-env"
+	umask 077 && "$(TOOLS)/wikipedia-env/bin/python" -m pip install --quiet --constraint requirements.lock examples/wikipedia/
+	@if [ -e "$(TOOLS)/wikipedia.json" ]; then echo "Kept your $(TOOLS)/wikipedia.json"; \
+		else install -m 600 examples/wikipedia/wikipedia.json "$(TOOLS)"; fi
+	@echo "Try it with: clai tools list. Requests use it once clai.cfg has use_tools=true."
 
 lock: ## Pin every dependency afresh (needs uv)
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

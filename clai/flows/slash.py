@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from clai.core.errors import ClaiError
-from clai.flows import guiding, handing, records
+from clai.flows import guiding, handing, records, tooling
 from clai.flows.session import Session
 from clai.store import config
 
@@ -50,6 +50,7 @@ COMMANDS = (
     Slash("/model [NAME]", "show the model, or switch to another model or profile", _model),
     Slash("/context show", "list the guidance that applies; --verbose prints it", guiding.show_in_loop),
     Slash("/remember TEXT", "add a line to your global guidance", guiding.remember),
+    Slash("/tools [list|reload]", "show the MCP tools", lambda session, rest: tooling.show(session, rest or "list")),
     Slash("/clear", "forget the conversation", lambda session, _: records.forget(session)),
     Slash("/copy", "copy the last proposed command", lambda session, _: handing.copy_last(session)),
 )
