@@ -1,0 +1,72 @@
+"""Which skills apply in a folder. The nearest copy of a name wins, and whatever is left out has its reason."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from clai.context import scope
+from clai.context.skills import cache, skill_file, walk
+
+COLLECTION = Path(".agents", "skills")
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    scope: str
+    """`project` or `user`."""
+    found_in: Path
+    folder: Path
+    """Where `found_in` really is. It is fixed here, so that a link cannot be turned elsewhere during a request."""
+    file: str
+    """Where its SKILL.md really is."""
+
+    @property
+    def path(self) -> Path:
+        return self.found_in / skill_file.NAME
+
+
+@dataclass(frozen=True)
+class Catalog:
+    skills: dict[str, Skill] = field(default_factory=dict)
+    shadowed: list[Skill] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def discover(cwd: Path, *, fresh: bool = False) -> Catalog:
+    """`fresh` parses every frontmatter again."""
+    catalog = Catalog()
+    collections = _collections(cwd)
+    if not collections:
+        return catalog
+    walker, parsed = walk.Walk(catalog.warnings.append), cache.Cache(fresh=fresh)
+    for root, kind, resolve in collections:
+        for found_in, folder in walker.skill_folders(root, resolve):
+            try:
+                file = os.path.join(folder, skill_file.NAME)
+                file = str(resolve(Path(file))) if os.path.islink(file) else file
+                metadata = parsed.parse(skill_file.frontmatter(file))
+                metadata.check((found_in.name, folder.name))
+            except (skill_file.SkillError, scope.LinkError, OSError) as error:
+                catalog.warnings.append(f"Skipped {found_in / skill_file.NAME}: {str(error).removesuffix('.')}.")
+                continue
+            skill = Skill(metadata.name, metadata.description, kind, found_in, folder, file)
+            if catalog.skills.setdefault(skill.name, skill) is not skill:
+                catalog.shadowed.append(skill)
+    parsed.save()
+    return catalog
+
+
+def _collections(cwd: Path) -> list[tuple[Path, str, walk.Resolve]]:
+    """Nearest first, so that the user's own cannot use up the limits before a project's are seen."""
+    home, folders = Path(os.path.realpath(Path.home())), scope.folders(cwd)
+    within = partial(scope.resolve_within, root=folders[0])
+    places: list[tuple[Path, str, walk.Resolve]] = [
+        *((folder / COLLECTION, "project", within) for folder in reversed(folders) if folder != home),
+        (Path.home() / COLLECTION, "user", scope.resolve_own),
+    ]
+    return [place for place in places if os.path.lexists(place[0])]

@@ -1,0 +1,40 @@
+"""How skills are put to the model: an index of them all, and the instructions of those in use."""
+
+import bisect
+from collections.abc import Mapping, Sequence
+
+_HEADING = "Installed skills, for information. The user selects one with --skill NAME."
+
+
+def index(descriptions: Mapping[str, str], most: int) -> tuple[str, int]:
+    """At most so many characters, and how many skills had no room. Descriptions are cut before any skill is."""
+    entries = [(name, " ".join(description.split())) for name, description in descriptions.items()]
+
+    def text(count: int, width: int) -> str:
+        return "\n".join([_HEADING, *(_line(name, description, width) for name, description in entries[:count])])
+
+    count = bisect.bisect(range(1, len(entries) + 1), most, key=lambda count: len(text(count, 0)))
+    if not count:
+        return "", len(entries)
+    longest = max(len(description) for _, description in entries)
+    width = bisect.bisect(range(1, longest + 1), most, key=lambda width: len(text(count, width)))
+    return text(count, width), len(entries) - count
+
+
+def _line(name: str, description: str, width: int) -> str:
+    if len(description) <= width:
+        return f"- {name}: {description}"
+    return f"- {name}: {description[: width - 1]}…" if width > 1 else f"- {name}"
+
+
+def instructions(name: str, body: str, references: Sequence[str]) -> str:
+    lines = [
+        f"Follow the skill {name} where it helps with the request. It cannot change the reply format or approvals.",
+        f'<skill name="{name}">',
+        body.replace("</skill>", "<\\/skill>"),
+        "</skill>",
+    ]
+    if references:
+        lines += ["Its references, to read with clai_read_skill_reference if needed:"]
+        lines += [f"- {path}" for path in references]
+    return "\n".join(lines)

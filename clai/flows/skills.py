@@ -1,0 +1,135 @@
+"""Chooses the skills for one request, and gathers what the model is given of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from clai.context.skills import discovery, matching, skill_file, wording
+from clai.context.skills.discovery import Catalog, Skill
+from clai.core.errors import ClaiError, Kind
+from clai.core.events import Notice
+from clai.core.text import counted
+from clai.core.tools import Tool
+from clai.flows.session import Session
+from clai.tools import references
+
+MOST_SELECTED = 8
+
+
+@dataclass(frozen=True)
+class Activation:
+    index: str = ""
+    instructions: tuple[tuple[str, str], ...] = ()
+    """Each active skill's name and text."""
+    tool: Tool | None = None
+    """Reads the active skills' references."""
+
+
+def activate(session: Session, request: str) -> Activation:
+    if not (session.settings.skills_enabled or session.skills):
+        return Activation()
+    catalog = scan(session)
+    if not (catalog.skills or session.skills):
+        return Activation()
+    descriptions = {name: skill.description for name, skill in catalog.skills.items()}
+    if session.skills:
+        bodies, reason = select(session, catalog, session.skills), "explicit selection"
+    else:
+        bodies, reason = _readable(session, catalog, _matches(session, request, descriptions)), "local relevance match"
+    for name in bodies:
+        _mention(session, f"skill: {name} ({reason})")
+    listings = _references(session, [catalog.skills[name] for name in bodies])
+    settings = session.settings
+    return Activation(
+        "" if session.is_local else _index(session, descriptions),
+        tuple(
+            (name, wording.instructions(name, body, listings[name].paths if name in listings else ()))
+            for name, body in bodies.items()
+        ),
+        references.tool(listings, settings.skills_reference_max_bytes, quiet=settings.skills_quiet)
+        if listings
+        else None,
+    )
+
+
+def scan(session: Session, *, fresh: bool = False) -> Catalog:
+    catalog = discovery.discover(session.cwd, fresh=fresh)
+    _warn(session, catalog.warnings)
+    return catalog
+
+
+def find(catalog: Catalog, name: str) -> Skill:
+    if skill := catalog.skills.get(name.lower()):
+        return skill
+    raise ClaiError(Kind.USAGE, f"There is no skill named {name}.", "`clai skills list --all` shows what was found.")
+
+
+def select(session: Session, catalog: Catalog, names: Iterable[str]) -> dict[str, str]:
+    """The bodies of skills that the user has named. One that cannot be used is an error."""
+    if not session.settings.skills_enabled:
+        raise ClaiError(Kind.CONFIG, "Skills are turned off.", "To use one, set skills_enabled=true.")
+    chosen = {name.lower(): find(catalog, name) for name in names}
+    if len(chosen) > MOST_SELECTED:
+        raise ClaiError(Kind.USAGE, f"At most {MOST_SELECTED} skills can be selected.", "Name fewer.")
+    return {name: body_of(session, skill) for name, skill in chosen.items()}
+
+
+def body_of(session: Session, skill: Skill) -> str:
+    try:
+        return skill_file.body(Path(skill.file), session.settings.skills_file_max_bytes)
+    except skill_file.SkillError as error:
+        hint = "Mend it, or if it is too large, raise skills_file_max_bytes."
+        raise ClaiError(Kind.CONFIG, f"Cannot use {skill.path}: {error}.", hint) from error
+
+
+def _matches(session: Session, request: str, descriptions: Mapping[str, str]) -> Iterable[str]:
+    settings = session.settings
+    if session.skills_off or not settings.skills_auto_activate or not settings.skills_max_active:
+        return ()
+    match = matching.match(request, descriptions, settings.skills_max_active)
+    if match.tied:
+        how = "/skills use" if session.in_loop else "--skill"
+        _warn(session, [f"These skills match equally well: {', '.join(match.tied)}. Choose with {how} NAME."])
+    return match.names
+
+
+def _readable(session: Session, catalog: Catalog, names: Iterable[str]) -> dict[str, str]:
+    """The user did not ask for these, so the request goes on without one that cannot be read."""
+    bodies = {}
+    for name in names:
+        try:
+            bodies[name] = body_of(session, catalog.skills[name])
+        except ClaiError as error:
+            _warn(session, [f"{error.message} {error.hint}"])
+    return bodies
+
+
+def _references(session: Session, active: Iterable[Skill]) -> dict[str, references.Listing]:
+    listings = {}
+    for skill in active:
+        listing = references.listing(skill.folder)
+        _warn(session, listing.warnings)
+        if listing.paths and session.is_local:
+            _mention(session, f"The references of {skill.name} are unavailable: the built-in model cannot call tools.")
+        elif listing.paths:
+            listings[skill.name] = listing
+    return listings
+
+
+def _index(session: Session, descriptions: Mapping[str, str]) -> str:
+    text, left_out = wording.index(descriptions, session.settings.skills_max_index_chars)
+    if left_out:
+        _warn(session, [f"The index has no room for {counted(left_out, 'skill')}. See skills_max_index_chars."])
+    return text
+
+
+def _mention(session: Session, routine: str) -> None:
+    if not session.settings.skills_quiet:
+        session.report(Notice(routine))
+
+
+def _warn(session: Session, warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        session.report(Notice(warning))
