@@ -1,0 +1,101 @@
+"""The two ways to a server, a child process and HTTP, and what each can tell of a failure."""
+
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import httpx2
+from mcp.client.stdio import StdioServerParameters, get_default_environment, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from clai.core.errors import ClaiError, Kind
+from clai.store import network
+from clai.tools.manifests import Manifest
+
+_KEEPER = Path(__file__).with_name("keeper.py")
+_TAIL_BYTES = 16 * 1024
+
+
+class Child:
+    """A server that clai starts, in the manifest's folder: a launcher must not find its code in the user's project."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._tail = b""
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        with self._stderr() as stderr:
+            async with stdio_client(self._parameters(), stderr) as streams:
+                yield streams
+
+    def last_words(self) -> str:
+        return self._tail.decode(errors="replace")
+
+    def _parameters(self) -> StdioServerParameters:
+        manifest = self._manifest
+        allowed = {name: os.environ[name] for name in manifest.environment if name in os.environ}
+        environment = get_default_environment() | allowed
+        words = [str(manifest.command), *manifest.args]
+        # On Windows the SDK puts the server in a job object, which ends with clai.
+        if sys.platform != "win32":
+            words = [sys.executable, "-I", "-S", str(_KEEPER), str(os.getpid()), " ".join(environment), *words]
+        return StdioServerParameters(command=words[0], args=words[1:], env=environment, cwd=manifest.path.parent)
+
+    @contextmanager
+    def _stderr(self) -> Iterator[TextIO]:
+        reading, writing = os.pipe()
+        drain = threading.Thread(target=self._drain, args=(reading,), daemon=True)
+        drain.start()
+        try:
+            with open(writing, "w", encoding="utf-8") as stderr:
+                yield stderr
+        finally:
+            drain.join(0.2)
+
+    def _drain(self, descriptor: int) -> None:
+        while chunk := os.read(descriptor, _TAIL_BYTES):
+            self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+        os.close(descriptor)
+
+
+class Remote:
+    """A server at a URL. The SDK follows a redirect only within its origin, so the headers go nowhere else."""
+
+    def __init__(self, manifest: Manifest, ca_bundle: str) -> None:
+        self._manifest = manifest
+        self._ca_bundle = ca_bundle
+        self._refusal = ""
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Any]:
+        url = str(self._manifest.url)
+        async with (
+            httpx2.AsyncClient(
+                transport=httpx2.AsyncHTTPTransport(**network.transport_options(url, self._ca_bundle, httpx2.Proxy)),
+                headers={header: _header_value(name) for header, name in self._manifest.headers.items()},
+                timeout=httpx2.Timeout(self._manifest.timeout_seconds, read=None),
+                event_hooks={"response": [self._note_refusal]},
+                trust_env=False,
+            ) as http,
+            streamable_http_client(url, http_client=http) as streams,
+        ):
+            yield streams
+
+    def last_words(self) -> str:
+        return self._refusal
+
+    async def _note_refusal(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._refusal = f"HTTP {response.status_code} {response.reason_phrase}" if response.is_error else ""
+
+
+def _header_value(variable: str) -> str:
+    value = os.environ.get(variable, "").strip()
+    if not (value and value.isascii() and value.isprintable()):
+        raise ClaiError(Kind.CONFIG, f"a header needs {variable} to hold one line of ASCII text.")
+    return value
