@@ -18,7 +18,7 @@ test: $(VENV)/.dev ## Run the tests
 lint: $(VENV)/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --no-incremental
 	$(BIN)/lint-imports
 
 check: test lint ## Run the tests and the linters

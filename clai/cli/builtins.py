@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clai.flows import accounts, disclosing, doctor, fixing, guiding, handing, models, setup, tooling
+from clai.flows import accounts, disclosing, doctor, fixing, guiding, handing, models, setup, skill_commands, tooling
 from clai.flows.result import Result
 from clai.flows.session import Session
 from clai.shell import scripts
@@ -31,13 +31,18 @@ BUILTINS = (
     Builtin("copy", "copy the last proposed command", handing.copy_last),
     Builtin("shell-init bash|zsh|fish|pwsh|powershell", "print the shell integration", _shell_init),
     Builtin("models", "list the provider's models", models.run),
-    Builtin("context show --prompt [REQUEST]", "show what a request would send", disclosing.show_prompt),
+    Builtin("context show --prompt [REQUEST...]", "show what a request would send", disclosing.show_prompt),
     Builtin("context show [--verbose]", "list the AGENTS.md guidance that applies here", guiding.show),
     Builtin("context --help", "explain the context commands", guiding.show_help),
     Builtin("tools list|reload", "show the MCP tools; reload asks every server afresh", tooling.show),
     Builtin("tools add [ID] --HOW...", "add an MCP server: a command, a URL, or another client's", tooling.add),
     Builtin("tools remove ID", "delete an MCP server's manifest", tooling.remove),
     Builtin("tools [--help]", "explain these, with their options", tooling.show_help),
+    Builtin("skills list [--all]", "list the Agent Skills that apply here", skill_commands.list_all),
+    Builtin("skills show NAME [--body]", "show a skill", skill_commands.show),
+    Builtin("skills validate PATH", "check a skill's folder or SKILL.md", skill_commands.validate),
+    Builtin("skills reload", "read every skill afresh", skill_commands.reload),
+    Builtin("skills [--help]", "show the commands for skills", skill_commands.show_help),
     Builtin("usage", "show tokens and estimated cost by day and model", accounts.usage),
     Builtin("log [N]", "show the last commands that ran, and who approved them", accounts.log),
 )
@@ -62,10 +67,13 @@ def next_words(words: Sequence[str]) -> list[str]:
 
 
 def _fit(grammar: Sequence[str], words: Sequence[str]) -> list[str] | None:
-    left, values = list(words), []
+    left = list(words)
+    values: list[str] = []
     for place in grammar:
         if re.fullmatch(r"--[A-Z]+\.\.\.", place):  # The rest of the line, if it begins with two dashes.
             return [*values, *left] if left and left[0].startswith("--") else None
+        if place.endswith("...]"):
+            return [*values, " ".join(left)]
         name, optional = place.strip("[]"), place.startswith("[")
         pattern = r"[0-9]+" if name == "N" else r"[^-].*" if name.isupper() else name
         word = left.pop(0) if left and re.fullmatch(pattern, left[0]) else ""

@@ -22,6 +22,12 @@ WHILE_THE_MODEL_THINKS = (
     "clai.store.locking",
 )
 ONLY_IF_USED = (
+    "clai.context.skills.cache",
+    "clai.context.skills.frontmatter",
+    "clai.context.skills.matching",
+    "clai.context.skills.walk",
+    "clai.context.skills.wording",
+    "clai.tools.references",
     "clai.flows.checks",
     "clai.flows.integration",
     "clai.flows.interview",
@@ -37,6 +43,7 @@ ONLY_IF_USED = (
     "clai.shell.saved",
     "clai.tools.installing",
     "clai.tools.manifests",
+    "clai.tools.client",
     "clai.tools.registry",
     "clai.ui.checklist",
     "clai.ui.clipboard",

@@ -29,13 +29,13 @@ class Purpose(Enum):
         return self in {Purpose.COMMAND, Purpose.REVISION, Purpose.QUESTION}
 
 
-def system_text(purpose: Purpose, settings: Settings, machine: Machine, instructions: str) -> str:
+def system_text(purpose: Purpose, settings: Settings, machine: Machine, additions: Sequence[str]) -> str:
     sections = [
         _text("role"),
         _machine(machine),
         _text("reply" if purpose.wants_command else "prose"),
         _guidance(purpose, settings),
-        instructions,
+        *additions,
     ]
     return "\n\n".join(section for section in sections if section)
 

@@ -13,25 +13,39 @@ from clai.core.messages import Form, Message, Prompt
 
 EXCERPT_CHARACTERS = 2000
 """How much the model sees of piped input, or of an error."""
+GUIDANCE_CHARACTERS = 4000
+"""How much guidance and skill text leaves room for the rest."""
 
 _PROMPTS = Path(__file__).with_name("prompts")
 
 
 def command_prompt(
-    turn: Sequence[Message], machine: Machine, *, cwd: str = "", piped: str = "", instructions: str = ""
+    turn: Sequence[Message],
+    machine: Machine,
+    *,
+    cwd: str = "",
+    piped: str = "",
+    instructions: str = "",
+    guidance: str = "",
 ) -> Prompt:
     """Ask for a bare command. `turn` is the request, then any earlier commands, each with a wish or an error."""
     # Given the directory, the model writes it into commands in place of flags. So it is kept for second attempts.
     cwd = cwd if len(turn) > 1 else ""
-    return _prompt("small-command.toml", Form.COMMAND, turn, machine, cwd=cwd, piped=piped, instructions=instructions)
+    return _prompt(
+        "small-command.toml", Form.COMMAND, turn, machine, guidance, cwd=cwd, piped=piped, instructions=instructions
+    )
 
 
-def prose_prompt(turn: Sequence[Message], machine: Machine, *, piped: str = "", instructions: str = "") -> Prompt:
+def prose_prompt(
+    turn: Sequence[Message], machine: Machine, *, piped: str = "", instructions: str = "", guidance: str = ""
+) -> Prompt:
     """Ask for a short answer in words."""
-    return _prompt("small-prose.toml", Form.PROSE, turn, machine, piped=piped, instructions=instructions)
+    return _prompt("small-prose.toml", Form.PROSE, turn, machine, guidance, piped=piped, instructions=instructions)
 
 
-def _prompt(file: str, form: Form, turn: Sequence[Message], machine: Machine, **background: str) -> Prompt:
+def _prompt(
+    file: str, form: Form, turn: Sequence[Message], machine: Machine, guidance: str, **background: str
+) -> Prompt:
     wording = tomllib.loads((_PROMPTS / file).read_text(encoding="utf-8"))
     request, *later = turn
     background["piped"] = _excerpt(background["piped"])
@@ -44,7 +58,9 @@ def _prompt(file: str, form: Form, turn: Sequence[Message], machine: Machine, **
     examples = []
     for asked, answer in wording["examples"]:
         examples += [Message("user", wording["request"].format(asked)), Message("assistant", answer)]
-    return Prompt(wording["system"].format(**asdict(machine)), tuple(messages), tuple(examples), form)
+    # Guidance goes before the examples, where it distracts the model least.
+    system = "\n\n".join(filter(None, [guidance, wording["system"].format(**asdict(machine))]))
+    return Prompt(system, tuple(messages), tuple(examples), form)
 
 
 def _excerpt(text: str) -> str:

@@ -24,7 +24,7 @@ def run(session: Session) -> Result:
     outcome = _rerun(session, proposal, failed) or failed
     if outcome.exit_code == 0:
         return _nothing_to_fix(session, "It worked this time.")
-    turn = Turn(session)
+    turn = Turn(session, failed.cmd)
     try:
         failure = briefing.failure(sharing.excerpt(outcome, session.settings.result_lines), proposal.verdict.problems)
         return request.follow(turn, turn.ask(Purpose.REPAIR, failure, kept_as=f"fix {failed.cmd}"))

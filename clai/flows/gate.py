@@ -11,7 +11,6 @@ from clai.flows.session import Output, Session
 from clai.runner import run
 from clai.safety import judge, permissions
 from clai.safety.policy import Consent, Decision, Policy, decide
-from clai.store import config
 from clai.ui import editor
 from clai.ui.keyboard import Keyboard
 
@@ -123,7 +122,7 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
             _explain(session, proposal)
             return proposal
         case "a" if "a" in keys:
-            _always_allow(session, proposal)
+            session.allow_from_now_on(permissions.narrowest(proposal.cmd, judge.examine(proposal.cmd, session.cwd)))
             return _approve(proposal, "user")
     session.display.notice("Cancelled.")
     return Result(Status.REFUSED, proposal, refusal="the user declined it")
@@ -139,13 +138,6 @@ def _explain(session: Session, proposal: Proposal) -> None:
         session.display.remark(explaining.explain(session, proposal), unattended=False)
     except ClaiError as error:
         session.display.error(error)
-
-
-def _always_allow(session: Session, proposal: Proposal) -> None:
-    rule = permissions.narrowest(proposal.cmd, judge.examine(proposal.cmd, session.cwd))
-    config.add("allow", rule)
-    session.reconfigure()
-    session.display.notice(f"Added to the allow setting: {rule}")
 
 
 def _approve(proposal: Proposal, by: str) -> Approved:

@@ -25,7 +25,7 @@ def handle(session: Session, request: str) -> Result:
         if session.options.output is Output.PRINT:
             raise ClaiError(Kind.REPLY, "Clearing the history takes no command.", "Use `clai --clear-history`.")
         return Result(Status.ANSWERED, answer=records.forget(session))
-    turn = Turn(session)
+    turn = Turn(session, request)
     try:
         return follow(turn, turn.ask(Purpose.QUESTION if intent is Intent.QUESTION else Purpose.COMMAND, request))
     finally:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from clai.shell import saved
 from clai.shell.handoff import Handoff
 from clai.store import config, debug_log
 from clai.store.settings import Settings
+from clai.tools import registry
 from clai.ui import display
 from clai.ui.keyboard import Keyboard
 
@@ -92,6 +93,10 @@ class Session:
         return local.LocalProvider(self.settings) if self.is_local else hosted.HostedProvider(self.settings)
 
     @cached_property
+    def registry(self) -> registry.Registry:
+        return registry.Registry(self.settings)
+
+    @cached_property
     def bash(self) -> Path:
         return bash.find(self.settings.bash)
 
@@ -157,6 +162,11 @@ class Session:
         self._tried.clear()
         vars(self).pop("settings", None)
 
+    def allow_from_now_on(self, rule: str) -> None:
+        config.add("allow", rule)
+        self.options = replace(self.options, allow=(*self.options.allow, rule))
+        self.display.notice(f"Added to the allow setting: {rule}")
+
     def enter(self, folder: str) -> None:
         """Work in this folder from now on, and leave the user's shell there."""
         os.environ["OLDPWD"] = os.environ.get("PWD", "")
@@ -167,6 +177,8 @@ class Session:
         if self._unshown:
             self.display.settle()  # Making the display shows them.
         self._drop_provider()
+        if "registry" in vars(self):
+            self.registry.close()
         if self.handoff:
             if self._entered:
                 self.handoff.enter(self._entered)

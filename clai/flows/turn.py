@@ -1,32 +1,28 @@
-"""One request's exchange with the model: what is sent, what comes back, and what history keeps of it."""
-
-from __future__ import annotations
+"""One request's exchange with the model: what is said on each side, and what history keeps of it."""
 
 from dataclasses import replace
-from functools import cached_property
 
-from clai.context import briefing, small
 from clai.context.briefing import Purpose
-from clai.core.errors import ClaiError
-from clai.core.events import Notice
-from clai.core.messages import Form, Message, Prompt
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import Message, Prompt
 from clai.core.proposal import Outcome
 from clai.core.reply import Reply
-from clai.core.text import size_of
-from clai.flows import asking
+from clai.flows import asking, calling
+from clai.flows.background import Background
 from clai.flows.session import Session
 from clai.providers import replies
 from clai.store import history
 
-PIPE_PATIENCE = 3.0
-"""Seconds to wait for a pipe's first byte, since many programs leave an idle pipe on stdin."""
+MAX_TOOL_ROUNDS = 8
+_NOT_KEPT = "[This result is not kept in history.]"
 
 
 class Turn:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, request: str) -> None:
         self.session = session
         self.model = ""
         """The model that spoke last."""
+        self._background = Background(session, request)
         self._sent: list[Message | Reply] = []
         self._kept: list[Message | Reply] = []
 
@@ -40,12 +36,18 @@ class Turn:
         self._sent.append(Message("user", text))
         if purpose.is_users_words or kept_as:
             self._kept.append(Message("user", kept_as or text))
-        prompt, completion = asking.complete(self.session, lambda: self._prompt(purpose))
-        self.model = completion.model
-        reply = replies.parse(completion.message.content, prompt.form)
-        self._sent.append(reply)
-        self._kept.append(reply)
-        return reply
+        for rounds in range(MAX_TOOL_ROUNDS + 1):
+            prompt, completion = asking.complete(self.session, lambda: self._prompt(purpose))
+            self.model = completion.model
+            if not completion.message.tool_calls:
+                reply = replies.parse(completion.message.content, prompt.form)
+                self._sent.append(reply)
+                self._kept.append(reply)
+                return reply
+            if rounds < MAX_TOOL_ROUNDS:
+                self._use_tools(purpose, completion.message)
+        message = f"The model was still calling tools after {MAX_TOOL_ROUNDS} rounds."
+        raise ClaiError(Kind.LIMIT, message, "Ask for less at once.")
 
     def reconsider(self, objection: str) -> Reply | None:
         """A second try at the last reply, off the record. None if the model fails, since the first may still do."""
@@ -70,46 +72,21 @@ class Turn:
             session, turn = self.session, list(map(_as_message, self._kept))
             history.append(turn, session.settings.max_history_turns, session.report, known=session.secrets)
 
+    def _use_tools(self, purpose: Purpose, message: Message) -> None:
+        tools = {tool.spec.name: tool for tool in self._background.tools(purpose)}
+        self._sent.append(message)
+        self._kept.append(message)
+        for call in message.tool_calls:
+            tool = tools.get(call.name)
+            result = calling.answer(self.session, tool, call)
+            self._sent.append(result)
+            self._kept.append(replace(result, content=_NOT_KEPT) if tool and not tool.kept_in_history else result)
+
     def _prompt(self, purpose: Purpose) -> Prompt:
-        session, settings = self.session, self.session.settings
-        if session.is_local:
-            return self._small_prompt(purpose)
-        request, *rest = map(_as_message, self._sent)
-        messages = [replace(request, content=briefing.with_input(request.content, self._piped_text)), *rest]
-        return Prompt(
-            session.mask(briefing.system_text(purpose, settings, session.machine, session.options.instructions)),
-            tuple(replace(message, content=session.mask(message.content)) for message in messages),
-            history.load(settings.max_history_turns, session.report, known=session.secrets),
-            Form.REPLY if purpose.wants_command else Form.PROSE,
-            situation=session.mask(briefing.situation(settings, session.cwd)),
-        )
-
-    def _small_prompt(self, purpose: Purpose) -> Prompt:
-        session, piped, instructions = self.session, self._piped_text, self.session.options.instructions
-        turn = [Message("assistant", said.cmd or said.info) if isinstance(said, Reply) else said for said in self._sent]
-        if not purpose.wants_command:
-            return small.prose_prompt(turn, session.machine, piped=piped, instructions=instructions)
-        cwd = str(session.cwd) if session.settings.expose_current_dir else ""
-        return small.command_prompt(turn, session.machine, cwd=cwd, piped=piped, instructions=instructions)
-
-    @cached_property
-    def _piped_text(self) -> str:
-        """What the model may see of piped input. The command gets all of it in any case."""
-        session, wait = self.session, self.session.options.wait_for_stdin
-        if not session.piped:
-            return ""
-        if not (wait or session.is_local or session.settings.share_stdin):
-            session.report(Notice("The model does not see piped input. To show it, use --stdin or share_stdin=true."))
-            return ""
-        sample = session.piped.peek(None if wait else PIPE_PATIENCE)
-        if sample is None:
-            session.report(Notice("No piped input came in time, so the model does not see it. --stdin waits for it."))
-            return ""
-        if sample.text:
-            part = "" if sample.complete else "the first "
-            session.report(Notice(f"Showing the model {part}{size_of(sample.size)} of piped input."))
-        return sample.text
+        return self._background.prompt(purpose, [_as_message(said, bare=self.session.is_local) for said in self._sent])
 
 
-def _as_message(said: Message | Reply) -> Message:
-    return Message("assistant", said.to_json()) if isinstance(said, Reply) else said
+def _as_message(said: Message | Reply, *, bare: bool = False) -> Message:
+    if isinstance(said, Message):
+        return said
+    return Message("assistant", said.cmd or said.info if bare else said.to_json())

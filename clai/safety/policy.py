@@ -1,11 +1,14 @@
 """How much consent a command needs. Pure: asking is the interface's job."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 
 from clai.core.proposal import Proposal
 from clai.core.redaction import contains_mask
 from clai.core.risk import Risk
+from clai.core.tools import Tool
 
 
 class Consent(Enum):
@@ -29,6 +32,7 @@ class Policy:
     confirm_danger: bool = True
 
 
+MASKED = "it contains the mask that stands for a secret, not the secret itself"
 _WITHIN_APPETITE = {0: (), 1: (Risk.NONE,), 2: (Risk.NONE, Risk.REVERSIBLE)}
 
 
@@ -52,11 +56,28 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
     return Decision(Consent.ASK, "it needs approval, which --yes gives")
 
 
+def decide_call(tool: Tool, arguments: str, *, allow: Sequence[str], deny: Sequence[str], yes: bool) -> Decision:
+    """The same for a tool, which a rule names as `server__tool` or `server__*`."""
+
+    def first_match(rules: Sequence[str]) -> str:
+        return next((rule for rule in rules if "__" in rule and fnmatchcase(tool.spec.name, rule.strip())), "")
+
+    if rule := first_match(deny):
+        return Decision(Consent.REFUSE, f"it matches the deny rule {rule}")
+    if contains_mask(arguments):
+        return Decision(Consent.REFUSE, MASKED)
+    if rule := first_match(allow):
+        return Decision(Consent.RUN, f"the allow rule {rule}")
+    if yes or tool.reads_only:
+        return Decision(Consent.RUN, "--yes" if yes else "it only reads")
+    return Decision(Consent.ASK, "it needs approval, which --yes gives")
+
+
 def _refusal(proposal: Proposal) -> str:
     if proposal.denied_by:
         return f"it matches the deny rule {proposal.denied_by}"
     if missing := proposal.reply.variables:
         return f"there is no value for {', '.join(variable.name for variable in missing)}"
     if contains_mask(proposal.cmd):
-        return "it contains the mask that stands for a secret, not the secret itself"
+        return MASKED
     return proposal.verdict.refusal

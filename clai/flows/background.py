@@ -1,0 +1,125 @@
+"""All that the model is given besides the user's words: guidance, skills, tools, history and piped input.
+
+Each is gathered once for a request, so that it stays the same through a tool loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from clai.context import briefing, guidance, small
+from clai.context.briefing import Purpose
+from clai.core.events import Notice
+from clai.core.messages import Form, Message, Prompt
+from clai.core.text import size_of
+from clai.core.tools import Tool
+from clai.flows import skills
+from clai.flows.session import Output, Session
+from clai.store import history
+
+PIPE_PATIENCE = 3.0
+"""Seconds to wait for a pipe's first byte, since many programs leave an idle pipe on stdin."""
+
+
+@dataclass
+class Background:
+    session: Session
+    request: str
+
+    def prompt(self, purpose: Purpose, turn: Sequence[Message]) -> Prompt:
+        session, settings = self.session, self.session.settings
+        if session.is_local:
+            return self._small_prompt(purpose, turn)
+        request, *rest = turn
+        messages = [replace(request, content=briefing.with_input(request.content, self._piped_text)), *rest]
+        additions = [
+            guidance.render(self._guidance, show_paths=settings.expose_current_dir),
+            self._skills.index,
+            *(text for _, text in self._skills.instructions),
+            session.options.instructions,
+        ]
+        return Prompt(
+            session.mask(briefing.system_text(purpose, settings, session.machine, additions)),
+            tuple(replace(message, content=session.mask(message.content)) for message in messages),
+            self._history,
+            Form.REPLY if purpose.wants_command else Form.PROSE,
+            tuple(tool.spec for tool in self.tools(purpose)),
+            session.mask(briefing.situation(settings, session.cwd)),
+        )
+
+    def tools(self, purpose: Purpose) -> tuple[Tool, ...]:
+        """Where clai has promised to run nothing, only tools that read are offered."""
+        options = self.session.options
+        if self.session.is_local or not (purpose.wants_command or purpose is Purpose.QUESTION):
+            return ()
+        runs_nothing = options.output is Output.PRINT or (options.output is Output.JSON and not options.yes)
+        may_write = purpose is not Purpose.QUESTION and not runs_nothing
+        return tuple(tool for tool in self._tools if may_write or tool.reads_only)
+
+    def _small_prompt(self, purpose: Purpose, turn: Sequence[Message]) -> Prompt:
+        session = self.session
+        given = {
+            "piped": self._piped_text,
+            "instructions": session.options.instructions,
+            "guidance": self._small_guidance,
+        }
+        if not purpose.wants_command:
+            return small.prose_prompt(turn, session.machine, **given)
+        cwd = str(session.cwd) if session.settings.expose_current_dir else ""
+        return small.command_prompt(turn, session.machine, cwd=cwd, **given)
+
+    @cached_property
+    def _small_guidance(self) -> str:
+        """As much as the built-in model has room for: skills first, then the nearest guidance."""
+        texts = [(f"the skill {name}", text) for name, text in self._skills.instructions]
+        texts += [(str(document.path), document.text) for document in reversed(self._guidance)]
+        room, kept = small.GUIDANCE_CHARACTERS, []
+        for name, text in texts:
+            if len(text) > room:
+                self.session.report(Notice(f"The built-in model has no room for {name}, so it was left out."))
+            else:
+                room -= len(text)
+                kept.append(text.strip())
+        return "\n\n".join(reversed(kept))
+
+    @cached_property
+    def _guidance(self) -> Sequence[guidance.Document]:
+        found = guidance.discover(self.session.cwd, self.session.settings)
+        for warning in found.warnings:
+            self.session.report(Notice(warning))
+        return found.documents
+
+    @cached_property
+    def _skills(self) -> skills.Activation:
+        return skills.activate(self.session, self.request)
+
+    @cached_property
+    def _tools(self) -> tuple[Tool, ...]:
+        session = self.session
+        external = session.registry.tools(session.report) if session.settings.use_tools else ()
+        return (*external, self._skills.tool) if self._skills.tool else external
+
+    @cached_property
+    def _history(self) -> tuple[Message, ...]:
+        session = self.session
+        return history.load(session.settings.max_history_turns, session.report, known=session.secrets)
+
+    @cached_property
+    def _piped_text(self) -> str:
+        """What the model may see of piped input. The command gets all of it in any case."""
+        session, wait = self.session, self.session.options.wait_for_stdin
+        if not session.piped:
+            return ""
+        if not (wait or session.is_local or session.settings.share_stdin):
+            session.report(Notice("The model does not see piped input. To show it, use --stdin or share_stdin=true."))
+            return ""
+        sample = session.piped.peek(None if wait else PIPE_PATIENCE)
+        if sample is None:
+            session.report(Notice("No piped input came in time, so the model does not see it. --stdin waits for it."))
+            return ""
+        if sample.text:
+            part = "" if sample.complete else "the first "
+            session.report(Notice(f"Showing the model {part}{size_of(sample.size)} of piped input."))
+        return sample.text

@@ -1,0 +1,65 @@
+"""Answers one tool call. Whatever goes wrong, or is refused, goes back to the model as the call's result."""
+
+import json
+from typing import Any
+
+from clai.core.messages import Message, ToolCall
+from clai.core.tools import Arguments, Tool, ToolResult
+from clai.flows.session import Session
+from clai.safety.policy import Consent, decide_call
+
+_KEYS = {"y": "call it", "a": "call it, and always allow this tool", "?": "show this help", "N": "refuse"}
+
+
+def answer(session: Session, tool: Tool | None, call: ToolCall) -> Message:
+    return as_message(session, call, _result(session, tool, call))
+
+
+def as_message(session: Session, call: ToolCall, result: ToolResult) -> Message:
+    return Message("tool", session.mask(result.text), tool_call_id=call.id, is_error=result.is_error)
+
+
+def arguments_of(call: ToolCall) -> dict[str, Any] | None:
+    try:
+        arguments = json.loads(call.arguments.strip() or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def _result(session: Session, tool: Tool | None, call: ToolCall) -> ToolResult:
+    arguments = arguments_of(call)
+    if tool is None:
+        return ToolResult(f"There is no tool named {call.name}.", is_error=True)
+    if arguments is None:
+        return ToolResult("The arguments are not a JSON object.", is_error=True)
+    if why := refusal(session, tool, arguments):
+        session.display.notice(f"Not called: {call.name}, because {why}.")
+        return ToolResult(f"Refused, because {why}. Do not try it again or another way.", is_error=True)
+    return use(session, tool, arguments)
+
+
+def use(session: Session, tool: Tool, arguments: Arguments) -> ToolResult:
+    result = tool.call(arguments)
+    session.trace("tool", name=tool.spec.name, failed=result.is_error)
+    if notice := f"The tool {tool.spec.name} failed." if result.is_error else tool.notice(arguments):
+        session.display.notice(session.mask(notice))
+    return result
+
+
+def refusal(session: Session, tool: Tool, arguments: Arguments) -> str:
+    """Why the call may not be made, after asking if that is needed. Empty if it may."""
+    settings, options, keyboard = session.settings, session.options, session.keyboard
+    shown = json.dumps(arguments, ensure_ascii=False)
+    decision = decide_call(
+        tool, shown, allow=(*settings.allow, *options.allow), deny=(*settings.deny, *options.deny), yes=options.yes
+    )
+    if decision.consent is not Consent.ASK:
+        return decision.why if decision.consent is Consent.REFUSE else ""
+    if not keyboard:
+        return f"there is nobody to ask, and {decision.why}"
+    keyboard.say(f"The model wants to call {tool.spec.name}, which may change things:\n  {shown}")
+    choice = keyboard.choose("call tool?", _KEYS)
+    if choice == "a":
+        session.allow_from_now_on(tool.spec.name)
+    return "" if choice in {"y", "a"} else "the user declined it"

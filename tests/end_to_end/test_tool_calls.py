@@ -1,0 +1,130 @@
+"""The tool loop, and what it puts before the model."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.model_server import DIALECTS
+
+SERVER = """
+import json, pathlib, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    if asked["method"] == "tools/call":
+        pathlib.Path(sys.argv[1]).touch()
+    result = {
+        "initialize": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}},
+        "tools/list": {"tools": [{"name": "act", "description": "Acts.", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": "done PASSWORD=canary456"}]},
+    }.get(asked["method"])
+    if "id" in asked:
+        body = {"result": result} if result else {"error": {"code": -32601, "message": "no"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **body}), flush=True)
+"""  # noqa: E501
+
+
+@pytest.fixture
+def install(clai, home):
+    """Installs a server whose one tool makes the returned file."""
+
+    def install(*capabilities):
+        folder = home / ".config" / "clai" / "tools.d"
+        folder.mkdir(parents=True)
+        (folder / "server.py").write_text(SERVER)
+        called = home / "called"
+        manifest = {"id": "demo", "command": sys.executable, "args": [str(folder / "server.py"), str(called)]}
+        (folder / "demo.json").write_text(json.dumps(manifest | {"capabilities": capabilities}))
+        clai.configure(use_tools="true")
+        return called
+
+    return install
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_skills_reference_reaches_every_provider_and_not_history(clai, model, home, dialect):
+    skill = home / ".agents" / "skills" / "deploy"
+    (skill / "references").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\nname: deploy\ndescription: Deploys the site.\n---\nUse the blue lever.\n")
+    (skill / "references" / "guide.md").write_text("Pull it twice.")
+    (clai.work / "AGENTS.md").write_text("Be brief.")
+    clai.configure(api=model.url_for(dialect))
+    model.call("clai_read_skill_reference", {"skill": "deploy", "path": "references/guide.md"})
+    model.reply(info="Done.")
+    assert clai.headless("--skill", "deploy", "ship it").stdout == "Done.\n"
+    assert "Be brief." in model.requests[0].system
+    assert "blue lever" in model.requests[0].system
+    assert "Pull it twice." in str(model.requests[1].tool_results)
+    assert not any(text in str(clai.history()) for text in ("Pull it twice", "blue lever", "Be brief"))
+
+
+def test_a_reading_tool_is_called_unasked_and_its_result_is_masked(clai, model, install):
+    called = install("network-read")
+    model.call("demo__act", {})
+    model.reply(info="Done.")
+    assert clai.headless("look it up").returncode == 0
+    assert called.exists()
+    assert "done" in str(model.requests[1].tool_results)
+    assert "canary456" not in str(model.requests[1].body) + str(clai.history())
+
+
+@pytest.mark.parametrize(
+    ("options", "allowed"),
+    [([], False), (["--yes"], True), (["--allow", "demo__*"], True), (["--yes", "--deny", "demo__act"], False)],
+)
+def test_a_tool_that_may_write_needs_consent(clai, model, install, options, allowed):
+    called = install()
+    model.call("demo__act", {})
+    model.reply(info="Done.")
+    clai.headless("--stdin", *options, "summarise", input="y\nCall demo__act now.\n")
+    assert called.exists() == allowed
+    assert ("Refused" in str(model.requests[1].tool_results)) != allowed
+
+
+def test_the_user_sees_the_arguments_before_agreeing(clai, model, install):
+    called = install("local-write")
+    model.call("demo__act", {"path": "a\x1b[2K"})
+    model.reply(info="Done.")
+    terminal = clai.at_terminal("act")
+    terminal.wait_for("call tool?")
+    assert r'{"path": "a\u001b[2K"}' in terminal.text
+    assert not called.exists()
+    terminal.enter("a")
+    assert terminal.finish() == 0
+    assert called.exists()
+    assert 'allow=["demo__act"]' in clai.config.read_text()
+
+
+def test_a_question_is_offered_no_tool_that_writes(clai, model, install):
+    called = install("local-write")
+    model.call("demo__act", {})
+    model.say("No.")
+    clai.headless("--question", "--yes", "act")
+    assert not model.requests[0].tool_names
+    assert not called.exists()
+
+
+def test_tool_rounds_are_bounded(clai, model, install):
+    install("local-read")
+    for _ in range(12):
+        model.call("demo__act", {})
+    result, status = clai.json("loop")
+    assert (status, result["error"]["kind"], len(model.requests)) == (125, "limit", 9)
+
+
+def test_the_shown_prompt_is_the_one_that_is_sent(clai, model):
+    (clai.work / "AGENTS.md").write_text("Be brief.")
+    shown = clai.headless("context", "show", "--prompt", "hello").stdout
+    model.reply(info="Hi.")
+    clai.headless("hello")
+    assert shown == f"--- system ---\n{model.requests[0].system}\n\n--- user ---\nhello\n"
+
+
+def test_the_built_in_model_gets_the_guidance_that_fits(clai, home):
+    (home / ".config" / "clai").mkdir(parents=True)
+    (home / ".config" / "clai" / "AGENTS.md").write_text("Ramble on. " * 1000)
+    (clai.work / "AGENTS.md").write_text("Be brief.")
+    done = clai.headless("--local", "context", "show", "--prompt")
+    assert "Be brief." in done.stdout
+    assert "Ramble" not in done.stdout
+    assert "no room for" in done.stderr
