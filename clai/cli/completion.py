@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from clai.cli import arguments, builtins
+from clai.flows import skill_commands
 from clai.store import config
 
 
@@ -11,7 +12,9 @@ def candidates(words: Sequence[str]) -> list[str]:
     *before, typed = words or [""]
     options, rest = arguments.split(before)
     last = next((option for option in arguments.OPTIONS if options and option.flag == options[-1]), None)
-    if last and last.value and not rest:
+    if list(rest) == ["skills", "show"] or (last and last.flag == "--skill" and not rest):
+        offered = skill_commands.names()
+    elif last and last.value and not rest:
         offered = list(config.profiles() if last.flag == "--profile" else last.choices or ())
     elif typed.startswith("-") and not rest:
         offered = [option.flag for option in arguments.OPTIONS]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from clai.core.errors import ClaiError
-from clai.flows import guiding, handing, records, tooling
+from clai.flows import guiding, handing, records, skill_commands, tooling
 from clai.flows.session import Session
 from clai.store import config
 
@@ -51,6 +51,7 @@ COMMANDS = (
     Slash("/context show", "list the guidance that applies; --verbose prints it", guiding.show_in_loop),
     Slash("/remember TEXT", "add a line to your global guidance", guiding.remember),
     Slash("/tools [list|reload]", "show the MCP tools", lambda session, rest: tooling.show(session, rest or "list")),
+    Slash("/skills [ACTION]", "list, show NAME, use NAME, off or reload", skill_commands.slash),
     Slash("/clear", "forget the conversation", lambda session, _: records.forget(session)),
     Slash("/copy", "copy the last proposed command", lambda session, _: handing.copy_last(session)),
 )
@@ -63,4 +64,4 @@ def find(line: str) -> Slash | None:
 
 
 def completions() -> list[str]:
-    return [command.name for command in COMMANDS]
+    return [command.name for command in COMMANDS] + skill_commands.slash_completions()
