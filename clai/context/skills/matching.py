@@ -19,22 +19,25 @@ each eg etc even every for from get give has have help how i if in include inclu
 mention more most my need needs new no not now of off on once one only onto or other our out over please related s
 should skill so some such t than that the their them then there these they this those to tool trigger under up us use
 used user using via want was we what when whenever where which who why will with without work would you your"""
-_SHELL_TALK = """add app back big build change check clean cli code command content convert copy count create current
-data date day delete directory disk download edit error file find fix folder format generate install large last line
-list local log manage memory move name number open output path print process project read remove rename run running
-script search server set show size space start stop system text time update version view write"""
+_SHELL_TALK = """add api app back big build change check clean cli code command content convert copy count create
+current data date day delete directory disk download edit error file find fix folder format generate install large
+last line list local log manage memory move name number open output path print process project read remove rename
+request run running script search send server set show size space start stop system test text time update version view
+write"""
 
 _WORD = re.compile(r"[^\W_]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:(?:ing|ed|ion|ment)s?|e?s|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?:ing|ed|ion|ment)s?|i?es|ied|e)$|(?<=\w{2})(?<!s)s$")
 _EXCLUSION = re.compile(r"\b(?:do not|don't|never|not for)\b.*?(?:[.;](?:\s|$)|$)", re.IGNORECASE | re.DOTALL)
-_PROPER_NOUN = re.compile(r"(?<=[^.!?:\s] )[A-Z]\w+")
+_PROPER_NOUN = re.compile(r"(?<=[^.!?:\s] )\(?[A-Z]\w+")
 _MENTION = re.compile(
     r"""(?<!\w)(?:"[^"]*"|'[^']*')(?!\w)
     | \b(?:named|called|containing|mentions?|mentioning|word|string|saying|titled)\s+\S+
     | \b(?:without|not|instead\ of)\s+(?:using\s+)?\S+
+    | \b(?:move|copy|rename|delete|remove|count|find|list)(?:\s+\S+){1,3}\s+files?\b
     | (?<!\S)\S+\s+(?=(?:folder|directory|dir)\b)""",
     re.VERBOSE,
 )
+_MEANS = re.compile(r"\b(?:use|using|with|via)\s+([\w-]+)", re.IGNORECASE)
 _PATH = re.compile(r"(?<!\S)(?:\S*[/\\]|\S*(?=\.\w))\S*?(\.\w+)?[,.?]?(?!\S)")
 
 
@@ -48,8 +51,9 @@ class Match:
 
 def match(request: str, descriptions: Mapping[str, str], most: int) -> Match:
     """Choose at most `most` skills. After the first, a skill must match on words that the earlier ones left."""
-    unclaimed = _asked(request)
-    candidates = {name: _evidence(unclaimed, name, description) for name, description in descriptions.items()}
+    request = request[:_LONGEST_REQUEST]
+    unclaimed, means = _asked(request), _stems(" ".join(_MEANS.findall(request)))
+    candidates = {name: _evidence(unclaimed, means, name, text) for name, text in descriptions.items()}
     names: list[str] = []
     while len(names) < most and (leaders := _leaders(candidates, unclaimed)):
         words = [unclaimed & candidates[name].keys() for name in leaders]
@@ -76,16 +80,19 @@ def _score(worths: list[int]) -> int:
 
 def _asked(request: str) -> set[str]:
     """The words that say what is wanted. Of a path, only the kind of file does."""
-    text = _MENTION.sub(" ", request[:_LONGEST_REQUEST].casefold())
+    text = _MENTION.sub(" ", request.casefold())
     return _stems(_PATH.sub(r" \1 ", text)) - _FILLER_STEMS
 
 
-def _evidence(asked: set[str], name: str, description: str) -> dict[str, int]:
-    """What each of the request's words is worth to this skill."""
+def _evidence(asked: set[str], means: set[str], name: str, description: str) -> dict[str, int]:
+    """What each of the request's words is worth to this skill. Its name is enough as the means: "use ffmpeg"."""
     description = _EXCLUSION.sub(" ", description)
     shared = asked & _stems(f"{name} {description}")
     subjects = _stems(" ".join([name, *_PROPER_NOUN.findall(description)])) if shared else set()
-    return {word: _EVERYDAY if word in _SHELL_STEMS else _SUBJECT if word in subjects else _TELLING for word in shared}
+    worths = dict.fromkeys(shared, _TELLING)
+    worths |= dict.fromkeys(shared & subjects, _SUBJECT)
+    worths |= dict.fromkeys(shared & means & _stems(name), _ENOUGH)
+    return worths | dict.fromkeys(shared & _SHELL_STEMS, _EVERYDAY)
 
 
 def _stems(text: str) -> set[str]:
@@ -95,10 +102,8 @@ def _stems(text: str) -> set[str]:
 @lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     """One form for query and queries, or for commit and committed. It need not be a word."""
-    stem = _ENDING.sub("", word)
-    if len(stem) > 3 and stem[-1] == stem[-2]:
-        return stem[:-1]
-    return stem[:-1] + "i" if stem.endswith("y") else stem
+    stem = _ENDING.sub("", word).removesuffix("y")
+    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
 
 
 _FILLER_STEMS = _stems(_FILLER)
