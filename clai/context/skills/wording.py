@@ -14,11 +14,11 @@ def index(descriptions: Mapping[str, str], most: int) -> tuple[str, int]:
         return "\n".join([_HEADING, *(_line(name, description, width) for name, description in entries[:count])])
 
     count = bisect.bisect(range(1, len(entries) + 1), most, key=lambda count: len(text(count, 0)))
-    if not count:
-        return "", len(entries)
-    longest = max(len(description) for _, description in entries)
+    if count < len(entries):
+        return text(count, 0) if count else "", len(entries) - count
+    longest = max((len(description) for _, description in entries), default=0)
     width = bisect.bisect(range(1, longest + 1), most, key=lambda width: len(text(count, width)))
-    return text(count, width), len(entries) - count
+    return text(count, width), 0
 
 
 def _line(name: str, description: str, width: int) -> str:

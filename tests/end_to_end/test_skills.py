@@ -1,0 +1,125 @@
+"""Skills in requests, and the commands that inspect them."""
+
+import json
+import os
+
+import pytest
+
+from tests.support.skills import install
+
+DESCRIPTION = "Deploy the website to production. Use when: releasing the website."
+REQUEST = "deploy the website to production"
+
+
+@pytest.fixture
+def skill(home):
+    return install(home, "deploy-website", DESCRIPTION, "Always run shipit.")
+
+
+def ask(clai, model, *arguments, **options):
+    """What the user was told, and what the model was sent."""
+    model.reply(info="Noted.")
+    done = clai.headless(*arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return " ".join(done.stderr.split()), json.dumps(model.requests[-1].body)
+
+
+def test_only_an_active_skill_sends_its_body_and_offers_its_references(clai, model, skill):
+    (skill.parent / "guide.md").write_text("Details.")
+    told, sent = ask(clai, model, REQUEST)
+    assert "skill: deploy-website (local relevance match)" in told
+    assert all(part in sent for part in ("shipit", "guide.md", "clai_read_skill_reference"))
+    assert "shipit" not in clai.history_file.read_text()
+    told, sent = ask(clai, model, "list files")
+    assert DESCRIPTION in sent
+    assert not any(part in told + sent for part in ("skill: ", "shipit", "clai_read_skill_reference"))
+    assert "shipit" in ask(clai, model, "--skill", "deploy-website", "list files")[1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "active", "notice"),
+    [
+        ("skills_enabled", "false", False, ""),
+        ("skills_auto_activate", "false", False, ""),
+        ("skills_max_active", 0, False, ""),
+        ("skills_quiet", "true", True, ""),
+        ("skills_file_max_bytes", 50, False, "limit of 50 bytes"),
+        ("skills_max_index_chars", 5, True, "no room for 1 skill"),
+    ],
+)
+def test_settings_are_honoured(clai, model, skill, setting, value, active, notice):
+    clai.configure(**{setting: value})
+    told, sent = ask(clai, model, REQUEST)
+    assert ("shipit" in sent) == active
+    assert notice in told if notice else "skill" not in told
+
+
+def test_a_tie_is_left_to_the_user(clai, model, home):
+    for name in ("one", "two", "three"):
+        install(home, name, DESCRIPTION, "Always run shipit.")
+    told, sent = ask(clai, model, REQUEST)
+    assert "Choose with --skill" in told
+    assert "shipit" not in sent
+
+
+def test_an_unknown_skill_or_a_ninth_stops_the_request(clai, model, home):
+    assert "no skill named nope" in clai.json("--skill", "nope", "hello")[0]["error"]["message"]
+    nine = [f"--skill={install(home, f's{n}').parent.name}" for n in range(9)]
+    assert "At most 8" in clai.json(*nine, "hello")[0]["error"]["message"]
+    assert not model.requests
+
+
+def test_the_built_in_model_gets_the_body_and_a_notice_about_references(clai, skill):
+    (skill.parent / "guide.md").write_text("Details.")
+    done = clai.headless("--local", "context", "show", "--prompt", REQUEST)
+    assert "shipit" in done.stdout
+    assert "guide.md" not in done.stdout
+    assert "unavailable" in done.stderr
+
+
+def test_yaml_is_loaded_only_for_new_frontmatter(clai, model, home):
+    def loads_yaml():
+        return " yaml.loader " in ask(clai, model, REQUEST, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})[0]
+
+    assert not loads_yaml()
+    install(home, "a")
+    assert loads_yaml()
+    assert not loads_yaml()
+
+
+def test_skills_are_inspected_without_a_provider(clai, skill):
+    install(clai.work, "deploy-website", "The project's own.", "Ours.")
+    broken = install(clai.work, "broken", text="no frontmatter")
+    assert clai.headless("skills", "list").stdout == "deploy-website (project): The project's own.\n"
+    everything = clai.headless("skills", "list", "--all").stdout
+    assert f"{skill} is shadowed" in everything
+    assert f"Skipped {broken}" in everything
+    assert "Ours." not in clai.headless("skills", "show", "deploy-website").stdout
+    assert clai.json("skills", "show", "deploy-website", "--body")[0]["body"] == "Ours."
+    assert clai.headless("skills", "reload").stdout == "Found 1 skill.\n"
+    assert "skills validate PATH" in clai.headless("skills", "--help").stdout
+    for before in (["--skill"], ["skills", "show"]):
+        assert clai.headless("--complete", *before, "de").stdout == "deploy-website\n"
+
+
+def test_validate_warns_of_an_unquoted_colon_and_fails_on_an_invalid_skill(clai, skill):
+    done = clai.headless("skills", "validate", str(skill.parent))
+    assert (done.returncode, "unquoted colon" in done.stdout) == (0, True)
+    skill.write_bytes(skill.read_bytes() + b"\xff")
+    for path in (str(skill), "missing"):
+        assert clai.headless("skills", "validate", path).returncode == 125
+
+
+def test_the_loop_selects_and_turns_off_skills(clai, model, skill):
+    terminal = clai.at_terminal()
+    terminal.wait_for_last_line("clai>")
+    for count, line in enumerate(["/skills use de\t", "hello", "/skills off", REQUEST], start=2):
+        if line.endswith("\t"):
+            terminal.type(line)
+            terminal.wait_for_last_line("clai> /skills use deploy-website")
+            terminal.enter()
+        else:
+            model.reply(info="Noted.")
+            terminal.enter(line)
+        terminal.wait_for("clai>", count=count)
+    assert ["shipit" in json.dumps(request.body) for request in model.requests] == [True, False]
