@@ -90,6 +90,8 @@ def _add_one(session: Session, server: str, options: argparse.Namespace, command
         }
     )
     session.display.result(f"Added {manifest.path}")
+    if nearby := [word for word in manifest.args if not os.path.isabs(word) and os.path.exists(word)]:
+        session.display.notice(f"The server starts in the manifest's folder, so give a full path for {nearby[0]}.")
     if unset := [name for name in (*manifest.environment, *manifest.headers.values()) if name not in os.environ]:
         session.display.notice(f"Not set in this environment: {', '.join(unset)}.")
     _say_what_is_next(session)

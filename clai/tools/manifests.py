@@ -28,6 +28,7 @@ VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 _HEADER = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_REMARK = re.compile(r"description|comments?|notes?|[_$/].*")
 _FIELDS = (
     "id",
     "command",
@@ -149,7 +150,7 @@ def parse(fields: Mapping[str, Any], path: Path) -> Manifest:
 def _check_names(fields: Mapping[str, Any]) -> None:
     """An unknown field is an error, since a misspelt `enabled` would otherwise leave a server running."""
     for name in fields:
-        if name not in _FIELDS:
+        if name not in _FIELDS and not _REMARK.fullmatch(name):
             meant = typos.meant(name, _FIELDS)
             hint = f"Did you mean {meant}?" if meant else f"The fields are {', '.join(_FIELDS)}."
             raise _invalid(f"There is no field named {name}.", hint)
@@ -219,9 +220,10 @@ def _capabilities(value: object) -> tuple[str, ...]:
 
 
 def _timeout(value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | float) or value not in range(1, MAX_TIMEOUT + 1):
+    whole = re.fullmatch(r"([0-9]{1,3})(\.0)?", str(value).strip())
+    if not whole or not 1 <= int(whole[1]) <= MAX_TIMEOUT:
         raise _invalid(f"timeout_seconds must be a whole number from 1 to {MAX_TIMEOUT}.")
-    return int(value)
+    return int(whole[1])
 
 
 def _text(fields: Mapping[str, Any], name: str) -> str:
