@@ -43,11 +43,12 @@ class Cache:
         self.entries, self._known_digests = _read(self._path)
         self._digests: dict[str, str] = {}
 
-    def key(self, manifest: Manifest) -> str:
-        """Changes with the manifest, the server's code, and which of its variables are set."""
+    def key(self, manifest: Manifest, ca_bundle: str) -> str:
+        """Changes with the manifest, the server's code, which of its variables are set, and the trust in a URL."""
         code = [self._digest(path) for path in _code_files(manifest)]
         are_set = [bool(os.environ.get(name)) for name in (*manifest.environment, *manifest.headers.values())]
-        return hashlib.sha256(json.dumps([manifest.digest, code, are_set]).encode()).hexdigest()
+        trust = manifest.url and ca_bundle
+        return hashlib.sha256(json.dumps([manifest.digest, code, are_set, trust]).encode()).hexdigest()
 
     def save(self, entries: Mapping[str, Entry]) -> None:
         """Keep these and no others. Of two runs at once the last wins, which at worst repeats a discovery."""

@@ -63,8 +63,11 @@ class Servers:
         pending = self._begin(manifest, partial(_call_tool, name, arguments))
         try:
             outcome = pending.result()
-        finally:
-            pending.cancel()  # After Ctrl-C, this tells the server to give up.
+        except KeyboardInterrupt:
+            pending.cancel()
+            # A server need not heed the cancellation, and Ctrl-C must end the work.
+            self._portal.call(self._connections[manifest.id].stop)
+            raise
         if isinstance(outcome, Failure):
             return ToolResult(f"The tool server {manifest.id} failed: {outcome.why}", is_error=True)
         return results.readable(outcome, _secrets(manifest))
@@ -110,7 +113,11 @@ class _Connection:
             with self._scope:
                 # The default mode first sends a probe, and waits ten seconds for a server that ignores it.
                 async with Client(
-                    self._transport.open(), mode="legacy", client_info=identity, validate_tool_results=False
+                    self._transport.open(),
+                    mode="legacy",
+                    client_info=identity,
+                    validate_tool_results=False,
+                    middleware=[schemas.shield],
                 ) as self._client:
                     self._settled.set()
                     await anyio.sleep_forever()
@@ -141,6 +148,8 @@ class _Connection:
             await self.ended.wait()
             return self._failure(self._error or error)
         except Exception as error:  # Whatever a server provokes in the SDK must not end the request.
+            if isinstance(self._transport, Remote) and self._transport.last_words():
+                self.stop()  # The server may have forgotten the session.
             return self._failure(error)
 
     def _failure(self, error: BaseException | None) -> Failure:
@@ -172,7 +181,7 @@ async def _call_tool(name: str, arguments: Arguments, client: Client) -> types.C
 def _reason(error: BaseException | None, manifest: Manifest) -> str:
     match error:
         case TimeoutError():
-            return f"it did not answer within {counted(int(manifest.timeout_seconds), 'second')}."
+            return f"it did not answer within {counted(manifest.timeout_seconds, 'second')}."
         case ConnectionClosedError() | None:
             return "it ended without an answer."
         case ClaiError():

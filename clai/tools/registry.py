@@ -45,7 +45,7 @@ class Registry:
     def _refresh(self, report: Report, *, use_cache: bool) -> tuple[Tool, ...]:
         installed = manifests.load(report)
         cache = Cache(manifests.folder())
-        keys = {manifest.id: cache.key(manifest) for manifest in installed}
+        keys = {manifest.id: cache.key(manifest, self._settings.ca_bundle) for manifest in installed}
         self._stop_outdated(keys)
         entries = self._remembered(cache, keys, report) if use_cache else {}
         if stale := [manifest for manifest in installed if manifest.id not in entries]:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError
+from mcp.client import MCPMessage, SendNext
 from mcp.types import Tool
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -16,8 +17,19 @@ from clai.tools.definitions import Definition, brief
 
 _LARGEST_SCHEMA = 64 * 1024
 _LONGEST_DESCRIPTION = 4096
+_SHIELDED = "x-unchecked"
 _NOT_AT_THE_TOP = ("oneOf", "anyOf", "allOf", "not", "enum", "const")
 _ARGUMENT_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+
+
+async def shield(message: MCPMessage[Any], call_next: SendNext) -> dict[str, Any]:
+    """Middleware that carries schemas past the SDK, which would reject a whole list over one of them."""
+    result = await call_next(message)
+    if message.method == "tools/list":
+        for tool in result.get("tools", ()):
+            tool["inputSchema"] = {"type": "object", _SHIELDED: tool.get("inputSchema") or {}}
+            tool.pop("outputSchema", None)
+    return result
 
 
 def definitions(listed: Iterable[Tool]) -> tuple[Definition, ...]:
@@ -27,23 +39,25 @@ def definitions(listed: Iterable[Tool]) -> tuple[Definition, ...]:
 
 def _definition(tool: Tool) -> Definition:
     title = tool.title or (tool.annotations and tool.annotations.title) or ""
-    schema = {"type": "object", "properties": {}} | tool.input_schema
+    given = tool.input_schema[_SHIELDED]
+    schema = {"type": "object", "properties": {}} | given if isinstance(given, dict) else given
     if flaw := _flaw(schema):
         return Definition(tool.name, title, "", {}, flaw)
     return Definition(tool.name, title, (tool.description or title)[:_LONGEST_DESCRIPTION], _completed(schema))
 
 
-def _flaw(schema: dict[str, Any]) -> str:
+def _flaw(schema: object) -> str:
+    if not isinstance(schema, dict) or schema["type"] != "object":
+        return "its schema is not that of an object"
     if len(json.dumps(schema)) > _LARGEST_SCHEMA:
         return f"its schema is over {_LARGEST_SCHEMA // 1024} KiB"
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        # Formats go unchecked, because Python's `re` rejects patterns that JSON Schema allows.
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
     except SchemaError as error:
         return f"its schema is not valid JSON Schema ({brief(error.message)})"
     except RecursionError:
         return "its schema is nested too deeply"
-    if schema["type"] != "object":
-        return "its schema is not that of an object"
     for keyword in _NOT_AT_THE_TOP:
         if keyword in schema:
             return f"its schema has {keyword} at the top level, which providers refuse"

@@ -34,7 +34,9 @@ class Child:
                 yield streams
 
     def last_words(self) -> str:
-        return self._tail.decode(errors="replace")
+        text = self._tail.decode(errors="replace")
+        # A full tail begins in the middle of a line, and half a secret is not recognised.
+        return text.partition("\n")[2] if len(self._tail) == _TAIL_BYTES else text
 
     def _parameters(self) -> StdioServerParameters:
         manifest = self._manifest
@@ -73,7 +75,7 @@ class Remote:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
-        url = str(self._manifest.url)
+        url = self._manifest.url
         async with (
             httpx2.AsyncClient(
                 transport=httpx2.AsyncHTTPTransport(**network.transport_options(url, self._ca_bundle, httpx2.Proxy)),
