@@ -52,7 +52,7 @@ def install(home: Path, count: int) -> None:
 def request_ms(server: ModelServer, home: Path) -> float:
     server.reply("ls", "Lists the files.")
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "CLAI_API": server.url, "CLAI_MODEL": "model-a"}
-    command = [sys.executable, "-m", "clai", "--print", "--no-history", "list the files in this directory"]
+    command = [sys.executable, "-m", "clai", "--print", "list the files in this directory"]
     start = time.perf_counter()
     subprocess.run(command, env=environment, cwd=home, stdin=subprocess.DEVNULL, capture_output=True, check=True)
     elapsed = (time.perf_counter() - start) * 1000
