@@ -43,6 +43,8 @@ class Approved:
     by: str
     """Who or what approved it: "user", "--yes", "risk appetite"."""
     edited: bool = False
+    confined: bool = False
+    """It was approved because it only reads, so the kernel is to hold it to that where it can."""
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,12 @@ class Reach(StrEnum):
 class Effects:
     writes: tuple[str, ...] = ()
     """Absolute paths that may be created, changed or removed, each with all that is under it."""
+    removals: tuple[str, ...] = ()
+    """Those of `writes` whose files are only unlinked or renamed, and whose link counts and ctimes nothing reads."""
     unnamed_writes: bool = False
-    """It may also change files that cannot be named without running it."""
+    """It may also change files that are under none of `writes`."""
+    shreds: bool = False
+    """Its purpose is that data cannot be recovered."""
     reach: frozenset[Reach] = frozenset()
     secrets: tuple[str, ...] = ()
     """Files that it reads and that usually hold secrets."""

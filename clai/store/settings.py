@@ -78,6 +78,10 @@ class Settings:
     """Commands that run without asking, such as `["git status *"]`."""
     deny: tuple[str, ...] = ()
     """Commands that never run, such as `["git push *"]`."""
+    undo_max_bytes: Annotated[int, Limits(0)] = 2048 * MIB
+    """The most saved data to keep for `clai undo`; 0 turns undo off."""
+    undo_max_days: Annotated[float, Limits(0, cap=36500)] = 7.0
+    """How long to keep it."""
     bash: str = ""
     """The Bash that runs commands; empty to find one."""
     hi_contrast: bool = False
