@@ -5,7 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clai.flows import accounts, disclosing, doctor, fixing, guiding, handing, models, setup, skill_commands, tooling
+from clai.flows import (
+    accounts,
+    disclosing,
+    doctor,
+    fixing,
+    guiding,
+    handing,
+    models,
+    setup,
+    skill_commands,
+    tooling,
+    undoing,
+)
 from clai.flows.result import Result
 from clai.flows.session import Session
 from clai.shell import scripts
@@ -29,6 +41,11 @@ BUILTINS = (
     Builtin("doctor", "check the setup, and say how to mend it", doctor.run),
     Builtin("fix", "repair the last command that you typed", fixing.run),
     Builtin("copy", "copy the last proposed command", handing.copy_last),
+    # Naming these functions outside a lambda would load the journal on every start.
+    Builtin("undo [N] [--yes]", "take back the last N changes to files", lambda *given: undoing.undo(*given)),
+    Builtin("undo --list", "show what can be undone", lambda session: undoing.show_list(session)),
+    Builtin("undo --purge", "delete all that was saved for undo", lambda session: undoing.purge(session)),
+    Builtin("redo [--yes]", "take back the last undo", lambda *given: undoing.redo(*given)),
     Builtin("shell-init bash|zsh|fish|pwsh|powershell", "print the shell integration", _shell_init),
     Builtin("models", "list the provider's models", models.run),
     Builtin("context show --prompt [REQUEST...]", "show what a request would send", disclosing.show_prompt),

@@ -19,6 +19,9 @@ WHILE_THE_MODEL_THINKS = (
     "clai.safety.placeholders",
     "clai.runner.run",
     "clai.runner.sharing",
+    "clai.flows.undoing",
+    "clai.runner.undo.journal",
+    "clai.runner.undo.saving",
     "clai.store.locking",
 )
 ONLY_IF_USED = (
@@ -49,6 +52,8 @@ ONLY_IF_USED = (
     "clai.ui.clipboard",
     "clai.ui.editor",
     "clai.ui.prose",
+    "clai.runner.undo.restoring",
+    "clai.ui.undo_lists",
 )
 _DEFERRED = frozenset(WHILE_THE_MODEL_THINKS + ONLY_IF_USED)
 

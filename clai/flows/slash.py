@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from clai.core.errors import ClaiError
-from clai.flows import guiding, handing, records, skill_commands, tooling
+from clai.flows import guiding, handing, records, skill_commands, tooling, undoing
 from clai.flows.session import Session
 from clai.store import config
 
@@ -52,6 +52,8 @@ COMMANDS = (
     Slash("/remember TEXT", "add a line to your global guidance", guiding.remember),
     Slash("/tools [list|reload]", "show the MCP tools", lambda session, rest: tooling.show(session, rest or "list")),
     Slash("/skills [ACTION]", "list, show NAME, use NAME, off or reload", skill_commands.slash),
+    Slash("/undo [N]", "take back the last changes to files", lambda session, rest: undoing.slash(session, rest)),
+    Slash("/redo", "take back the last undo", lambda session, _: undoing.redo(session)),
     Slash("/clear", "forget the conversation", lambda session, _: records.forget(session)),
     Slash("/copy", "copy the last proposed command", lambda session, _: handing.copy_last(session)),
 )

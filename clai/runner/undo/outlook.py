@@ -1,0 +1,131 @@
+"""Says beforehand whether a command can be undone, from its verdict and a bounded look at the disk. It runs nothing."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from clai.core.risk import Risk
+from clai.core.text import size_of
+from clai.core.verdict import Effects, Reach, Verdict
+from clai.runner.undo import journal
+from clai.store.settings import MIB, Settings
+
+MOST_ENTRIES = 20_000
+SNAPSHOT_ENTRIES = 2_000
+SNAPSHOT_BYTES = 64 * MIB
+"""A snapshot is a guess at what will change, so it is taken only where nobody will notice the wait."""
+LOOK_SECONDS = 0.5
+
+_OUT_OF_REACH = {
+    Reach.PRIVILEGE: "it changes the system or acts as another user",
+    Reach.DEVICE: "it writes to a device",
+}
+_ELSEWHERE = {Reach.DAEMON: "through a service", Reach.NETWORK: "over the network", Reach.SIGNAL: "to other processes"}
+
+
+@dataclass(frozen=True)
+class Outlook:
+    note: str = ""
+    """For the line above the prompt. A read-only command has none."""
+    targets: tuple[str, ...] = ()
+    removals: tuple[str, ...] = ()
+
+    @property
+    def available(self) -> bool:
+        return bool(self.targets)
+
+
+@dataclass(frozen=True)
+class _Tally:
+    size: int
+    complete: bool
+
+
+def assess(verdict: Verdict, cwd: Path, settings: Settings) -> Outlook:
+    if verdict.risk is Risk.NONE:
+        return Outlook()
+    effects = verdict.effects
+    if reason := _ruled_out(effects, settings) or _too_costly(effects, settings):
+        return _no(reason)
+    if elsewhere := next((where for reach, where in _ELSEWHERE.items() if reach in effects.reach), ""):
+        if not effects.writes:
+            return _no(f"what it does {elsewhere} cannot be taken back")
+        return _named(effects, f"only for the files that it names, not for what it does {elsewhere}")
+    if effects.unnamed_writes:
+        return _with_snapshot(effects, str(cwd), settings)
+    return _named(effects, "available") if effects.writes else _no("it names no files to save")
+
+
+def _no(reason: str) -> Outlook:
+    return Outlook(f"undo: no, because {reason}")
+
+
+def _named(effects: Effects, note: str) -> Outlook:
+    return Outlook(f"undo: {note}", effects.writes, effects.removals)
+
+
+def _ruled_out(effects: Effects, settings: Settings) -> str:
+    if effects.shreds:
+        earlier = "; `clai undo --purge` clears copies saved earlier" if journal.entries() else ""
+        return f"no copy is kept of what it shreds{earlier}"
+    if not settings.undo_max_bytes:
+        return "undo_max_bytes is 0"
+    return next((reason for reach, reason in _OUT_OF_REACH.items() if reach in effects.reach), "")
+
+
+def _too_costly(effects: Effects, settings: Settings) -> str:
+    """A deletion too large to count passes: its files are linked, not copied, and saving checks the size again."""
+    copied = _tally((path for path in effects.writes if path not in effects.removals), MOST_ENTRIES)
+    if copied.size + _tally(effects.removals, MOST_ENTRIES).size > settings.undo_max_bytes:
+        return f"its files exceed the {size_of(settings.undo_max_bytes)} that undo may keep"
+    if not copied.complete:
+        return "it may change too many files to save"
+    return "the disk is short of space" if copied.size > _free_bytes() else ""
+
+
+def _with_snapshot(effects: Effects, folder: str, settings: Settings) -> Outlook:
+    """What it writes is not all known, so nothing counts as merely removed: a link is no copy."""
+    targets = tuple(dict.fromkeys((*effects.writes, folder)))
+    here = _tally([folder], SNAPSHOT_ENTRIES)
+    if here.complete and here.size <= SNAPSHOT_BYTES and not _too_costly(Effects(writes=targets), settings):
+        outside = any(not Path(path).is_relative_to(folder) for path in effects.writes)
+        return Outlook(
+            f"undo: only for files under this folder{' and those that it names' if outside else ''}", targets
+        )
+    if effects.writes:
+        return _named(effects, "only for the files that it names; it may change others")
+    return _no("it does not name the files that it changes, and this folder is too large to save")
+
+
+def _tally(paths: Iterable[str], most: int) -> _Tally:
+    size, deadline = 0, time.monotonic() + LOOK_SECONDS
+    for count, status in enumerate(_statuses(paths)):
+        if count >= most or time.monotonic() > deadline:
+            return _Tally(size, complete=False)
+        size += status.st_size if stat.S_ISREG(status.st_mode) else 0
+    return _Tally(size, complete=True)
+
+
+def _statuses(paths: Iterable[str]) -> Iterator[os.stat_result]:
+    """Everything at and under the paths, once each, lazily. What cannot be read is left for saving to find."""
+    roots, folders = set(paths), []
+    for path in roots:
+        with suppress(OSError):
+            yield (status := os.lstat(path))
+            folders += [path] if stat.S_ISDIR(status.st_mode) else []
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.path not in roots:
+                    yield entry.stat(follow_symlinks=False)
+                    folders += [entry.path] if entry.is_dir(follow_symlinks=False) else []
+
+
+def _free_bytes() -> int:
+    folder = journal.folder()
+    return shutil.disk_usage(next(path for path in (folder, *folder.parents) if os.path.exists(path))).free
