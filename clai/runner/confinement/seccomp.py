@@ -1,0 +1,151 @@
+"""A seccomp filter for what Landlock lets through. It binds a thread and all that it starts, and cannot be lifted."""
+
+import ctypes
+import errno
+import os
+import struct
+import sys
+from collections.abc import Iterable
+
+MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
+"""Each one's AUDIT_ARCH, in the order of the columns below."""
+
+Calls = dict[str, tuple[int, int | None]]
+
+ATTRIBUTES: Calls = {
+    "chmod": (90, None),
+    "fchmod": (91, 52),
+    "fchmodat": (268, 53),
+    "fchmodat2": (452, 452),
+    "chown": (92, None),
+    "fchown": (93, 55),
+    "lchown": (94, None),
+    "fchownat": (260, 54),
+    "utime": (132, None),
+    "utimes": (235, None),
+    "futimesat": (261, None),
+    "utimensat": (280, 88),
+    "setxattr": (188, 5),
+    "lsetxattr": (189, 6),
+    "fsetxattr": (190, 7),
+    "setxattrat": (463, 463),
+    "removexattr": (197, 14),
+    "lremovexattr": (198, 15),
+    "fremovexattr": (199, 16),
+    "removexattrat": (466, 466),
+    "file_setattr": (469, 469),
+}
+MOUNTS: Calls = {
+    "mount": (165, 40),
+    "umount2": (166, 39),
+    "pivot_root": (155, 41),
+    "move_mount": (429, 429),
+    "fsconfig": (431, 431),
+    "mount_setattr": (442, 442),
+    "open_tree_attr": (467, 467),
+    "swapon": (167, 224),
+    "swapoff": (168, 225),
+}
+SOCKETS: Calls = {"socket": (41, 198), "connect": (42, 203)}
+IO_URING: Calls = {"io_uring_setup": (425, 425), "io_uring_enter": (426, 426), "io_uring_register": (427, 427)}
+"""What goes through a ring never meets the filter."""
+IOCTL: Calls = {"ioctl": (16, 29)}
+
+# A request's type and number, without its size, which differs between the 32-bit and 64-bit forms.
+ATTRIBUTE_REQUESTS = {
+    "FS_IOC_SETFLAGS": 0x6602,
+    "FS_IOC_SETVERSION": 0x7602,
+    "FS_IOC_FSSETXATTR": 0x5820,
+    "FS_IOC_ENABLE_VERITY": 0x6685,
+    "FS_IOC_SET_ENCRYPTION_POLICY": 0x6613,
+    "FAT_IOCTL_SET_ATTRIBUTES": 0x7211,
+}
+SYSTEM_REQUESTS = {
+    "TIOCSTI": 0x5412,
+    "FIFREEZE": 0x5877,
+    "FS_IOC_SETFSLABEL": 0x9432,
+    "BTRFS_IOC_SNAP_CREATE": 0x9401,
+    "BTRFS_IOC_SNAP_CREATE_V2": 0x9417,
+    "BTRFS_IOC_SUBVOL_CREATE": 0x940E,
+    "BTRFS_IOC_SUBVOL_CREATE_V2": 0x9418,
+    "BTRFS_IOC_SUBVOL_SETFLAGS": 0x941A,
+    "BTRFS_IOC_SNAP_DESTROY": 0x940F,
+    "BTRFS_IOC_SNAP_DESTROY_V2": 0x943F,
+}
+
+_PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _MODE_FILTER = 22, 38, 2
+_LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_NUMBER, _ARCHITECTURE, _SECOND_ARGUMENT = 0, 4, 24
+"""Offsets in struct seccomp_data."""
+_KILL, _FAIL, _ALLOW = 0x80000000, 0x00050000, 0x7FFF0000
+_FIRST_X32_CALL = 0x40000000
+_STEP = struct.Struct("=HBBI")
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("steps", ctypes.c_char_p))
+
+
+def is_available() -> bool:
+    if sys.platform != "linux" or os.uname().machine not in MACHINES or sys.maxsize < 2**32:
+        return False
+    try:
+        _prctl(_PR_SET_SECCOMP, _MODE_FILTER, 0)
+    except OSError as error:
+        return error.errno == errno.EFAULT  # Only a kernel that has filters goes looking for this one.
+    return False
+
+
+def deny(*, attributes: bool, sockets: bool) -> None:
+    """Deny mounting and io_uring, and if asked, changes to files' attributes and new sockets.
+
+    A program of another ABI, whose calls have other numbers, dies of SIGSYS. Raises OSError if this is not in force.
+    """
+    if not is_available():
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS), "seccomp")
+    calls = MOUNTS | (ATTRIBUTES if attributes else {}) | (SOCKETS if sockets else {})
+    requests = SYSTEM_REQUESTS | (ATTRIBUTE_REQUESTS if attributes else {})
+    steps = _filter(os.uname().machine, calls, requests.values())
+    program = _Program(len(steps), b"".join(steps))
+    _prctl(_PR_SET_NO_NEW_PRIVS, 1, 0)
+    _prctl(_PR_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(program))
+
+
+def _filter(machine: str, calls: Calls, requests: Iterable[int]) -> list[bytes]:
+    (ioctl,) = _numbers(IOCTL, machine)
+    return [
+        _step(_LOAD, _ARCHITECTURE),
+        _step(_IF_EQUAL, MACHINES[machine], skip_if_true=1),
+        _step(_RETURN, _KILL),
+        _step(_LOAD, _NUMBER),
+        _step(_IF_AT_LEAST, _FIRST_X32_CALL, skip_if_false=1),
+        _step(_RETURN, _KILL),
+        *_failing(_numbers(IO_URING, machine), errno.ENOSYS),  # So that programs fall back on ordinary calls.
+        *_failing(_numbers(calls, machine), errno.EPERM),
+        _step(_IF_EQUAL, ioctl, skip_if_true=1),
+        _step(_RETURN, _ALLOW),
+        _step(_LOAD, _SECOND_ARGUMENT),
+        _step(_AND, 0xFFFF),
+        *_failing(requests, errno.EPERM),
+        _step(_RETURN, _ALLOW),
+    ]
+
+
+def _numbers(calls: Calls, machine: str) -> list[int]:
+    column = list(MACHINES).index(machine)
+    return [number for row in calls.values() if (number := row[column]) is not None]
+
+
+def _failing(values: Iterable[int], error: int) -> Iterable[bytes]:
+    for value in values:
+        yield _step(_IF_EQUAL, value, skip_if_false=1)
+        yield _step(_RETURN, _FAIL | error)
+
+
+def _step(code: int, value: int, *, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
+    return _STEP.pack(code, skip_if_true, skip_if_false, value)
+
+
+def _prctl(option: int, first: int, second: int) -> None:
+    if ctypes.CDLL(None, use_errno=True).prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), "seccomp")
