@@ -17,6 +17,7 @@ from clai.flows import models, trial
 from clai.providers import keys
 from clai.providers.local import runtime, stock
 from clai.runner import bash
+from clai.runner.confinement import support
 from clai.safety import user_rules
 from clai.safety.fit import sources
 from clai.shell import block, detection, probe, profile, saved
@@ -142,6 +143,17 @@ def _bash(patient: Patient) -> Iterator[Finding]:
     yield Finding(Mark.FINE, f"{version}, at {path}")
 
 
+def _confinement(patient: Patient) -> Iterator[Finding]:
+    if obstacle := support.status():
+        yield Finding(
+            Mark.WARNING,
+            f"None, so the rules alone decide what only reads: {obstacle}.",
+            "To be asked before every command, set risk_appetite=0.",
+        )
+    else:
+        yield Finding(Mark.FINE, "Landlock and seccomp hold a command that runs unasked to reading")
+
+
 def _built_in_model(patient: Patient) -> Iterator[Finding]:
     settings = patient.configured()
     try:
@@ -211,6 +223,7 @@ CHECKS = (
     Check("endpoint", _endpoint),
     Check("model", _model),
     Check("Bash", _bash),
+    Check("confinement", _confinement, needed=False),
     Check("integration", _integration, needed=False),
     Check("built-in model", _built_in_model),
     Check("history", _history, needed=False),

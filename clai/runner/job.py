@@ -9,10 +9,11 @@ import signal
 import stat
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from clai.runner.foreground import Foreground
-from clai.runner.launch import Launch
+from clai.runner.launch import OUT_OF_TIME, Launch
 from clai.runner.signals import Signals, suspend
 
 GRACE_SECONDS = 1.0
@@ -51,12 +52,16 @@ class Job:
         self._process = launch.start(process_group=self._group)
         return self._process
 
-    def wait(self, signals: Signals) -> int:
+    def wait(self, signals: Signals, seconds_left: Callable[[], float | None]) -> int:
         """The command's return code. Ctrl-C is noted in `signals`, even if only the command was sent it."""
         assert self._process
         while (stopped_by := self._poll(self._process)) or self._is_running(self._process):
             if stopped_by:
                 self._follow_stop(stopped_by)
+            elif not signals.arrives_within(seconds_left()):
+                self._send(signal.SIGTERM)
+                self._end(self._process)
+                return OUT_OF_TIME
             elif (number := signals.next()) == signal.SIGTSTP:
                 self._send(signal.SIGTSTP if self._terminal else signal.SIGSTOP)
                 self._suspend(whole_group=False)

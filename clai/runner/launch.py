@@ -2,13 +2,19 @@
 
 import os
 import subprocess
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.proposal import Approved
+from clai.runner.confinement import read_only
+
+OUT_OF_TIME = 124
+"""The status of a command that was ended at its deadline, as with timeout(1)."""
 
 # Each of these makes Bash run other code first, or read the same text in another way.
 _CHANGES_MEANING = {"BASH_ENV", "BASHOPTS", "SHELLOPTS", "BASH_COMPAT", "POSIXLY_CORRECT", "CDPATH", "GLOBIGNORE"}
@@ -30,10 +36,18 @@ class Launch:
     stderr: int = subprocess.PIPE
     inherited: tuple[int, ...] = ()
     """Other descriptors that stay open."""
+    confined_to: str = ""
+    """If given, the only folder in which the command may write."""
+    deadline: float | None = None
+    """On the monotonic clock."""
+
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else max(0.0, self.deadline - time.monotonic())
 
     def start(self, **grouping: Any) -> subprocess.Popen[bytes]:
         """Every command starts here, with or without a terminal."""
-        return subprocess.Popen(
+        spawn: partial[subprocess.Popen[bytes]] = partial(
+            subprocess.Popen,
             self.argv,
             cwd=self.cwd,
             env=self.env,
@@ -43,6 +57,9 @@ class Launch:
             pass_fds=self.inherited,
             **grouping,
         )
+        if not self.confined_to:
+            return spawn()
+        return read_only.start(spawn, self.confined_to, (self.stdin, self.stdout, self.stderr, *self.inherited))
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def _through_pipes(launch: Launch, stdout: Output, stderr: Output) -> int:
             process = job.start(ready)
         relays.add(process.stdout, stdout)
         relays.add(process.stderr, stderr)
-        return job.wait(signals)
+        return job.wait(signals, launch.seconds_left)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.proposal import Approved, Outcome
+from clai.runner.confinement import read_only, support
 from clai.runner.launch import Launch, arguments, environment
 from clai.runner.output import Output
 from clai.runner.piped import Piped
@@ -22,9 +23,18 @@ else:
 _CHANGES_FOLDER = {"cd", "pushd", "popd"}
 
 
-def run(approved: Approved, bash: Path, *, cwd: Path, piped: Piped | None = None, echo: bool = True) -> Outcome:
+def run(
+    approved: Approved,
+    bash: Path,
+    *,
+    cwd: Path,
+    piped: Piped | None = None,
+    echo: bool = True,
+    deadline: float | None = None,
+) -> Outcome:
     """Without `echo` the command is neither shown nor given the terminal.
 
+    At `deadline`, on the monotonic clock, its whole group is ended and its status is 124.
     If Ctrl-C ends it, this raises KeyboardInterrupt. Call it from the main thread, which alone can handle signals.
     """
     argv = arguments(approved, bash)
@@ -32,8 +42,11 @@ def run(approved: Approved, bash: Path, *, cwd: Path, piped: Piped | None = None
     stdout = Output(_flushed(sys.__stdout__) if echo else None)
     stderr = Output(_flushed(sys.__stderr__) if echo else None)
     try:
-        with _input(piped, echo) as stdin:
-            launch = Launch(argv, cwd, environment(cwd), stdin, interactive=echo, tells_folder=moves)
+        with _input(piped, echo) as stdin, _scratch_if_confined(approved) as scratch:
+            env = environment(cwd) | ({"TMPDIR": scratch} if scratch else {})
+            launch = Launch(
+                argv, cwd, env, stdin, interactive=echo, tells_folder=moves, confined_to=scratch, deadline=deadline
+            )
             ending = execute(launch, stdout, stderr)
     except OSError as error:
         raise ClaiError(
@@ -69,6 +82,10 @@ def _flushed(stream: TextIO | None) -> int | None:
     with suppress(OSError):
         stream.flush()
     return stream.fileno()
+
+
+def _scratch_if_confined(approved: Approved) -> AbstractContextManager[str]:
+    return read_only.scratch_folder() if approved.confined and not support.status() else nullcontext("")
 
 
 def _input(piped: Piped | None, interactive: bool) -> AbstractContextManager[int]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from clai.core.proposal import Outcome
 from clai.core.redaction import redact
 from clai.core.text import well_formed
+from clai.runner.confinement import support
 from clai.runner.plain_text import CONTROL, ESCAPE_CODE
 
 SHARED_BYTES = 64 * 1024
@@ -17,6 +18,17 @@ _NO_TERMINAL = re.compile(
     r"|/dev/tty: no such device",
     re.IGNORECASE,
 )
+_REFUSED = re.compile(r"permission denied|operation not permitted|bad system call|read-?only database", re.IGNORECASE)
+_KILLED_BY_FILTER = 128 + 31
+"""SIGSYS, as Linux numbers it."""
+
+
+def may_be_blocked(outcome: Outcome) -> bool:
+    """Confinement may have got in the command's way. A program can be refused a write and still exit with 0."""
+    if support.status():
+        return False
+    complained = any(_REFUSED.search(text) for text in (outcome.stdout, outcome.stderr))
+    return complained or outcome.exit_code == _KILLED_BY_FILTER or support.would_mislead(outcome.cmd)
 
 
 def wanted_terminal(outcome: Outcome) -> bool:

@@ -1,6 +1,7 @@
 """Signals as a queue, so that clai ends the command and restores the terminal before it obeys one."""
 
 import os
+import select
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ class Signals:
 
     def fileno(self) -> int:
         return self._fd
+
+    def arrives_within(self, seconds: float | None) -> bool:
+        return bool(select.select([self._fd], [], [], seconds)[0])
 
     def next(self) -> int:
         return os.read(self._fd, 1)[0]

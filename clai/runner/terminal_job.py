@@ -12,7 +12,7 @@ from typing import IO
 
 from clai.runner import leader
 from clai.runner.job import GRACE_SECONDS, signal_group
-from clai.runner.launch import Launch
+from clai.runner.launch import OUT_OF_TIME, Launch
 from clai.runner.pseudo_terminal import PseudoTerminal
 from clai.runner.signals import Signals, suspend
 
@@ -25,6 +25,7 @@ _BACKGROUND_SECONDS = 0.1
 class TerminalJob:
     def __init__(self, terminal: PseudoTerminal, launch: Launch) -> None:
         self._terminal = terminal
+        self._seconds_left = launch.seconds_left
         self._status: int | None = None
         self.leader, self._reports = _start(launch, terminal.far)
         self._group = int(self._reports.readline() or self.leader.pid)
@@ -42,6 +43,9 @@ class TerminalJob:
     def wait(self, signals: Signals) -> int:
         """The command's return code. If it died of Ctrl-C, that is noted in `signals`."""
         while self._status is None and not signals.fatal:
+            if self._seconds_left() == 0:
+                self._end(signal.SIGTERM)
+                return OUT_OF_TIME
             self._serve(signals)
         status = self._status
         if status == -signal.SIGINT or (status == 128 + signal.SIGINT and self._terminal.saw_ctrl_c):
@@ -55,11 +59,12 @@ class TerminalJob:
         terminal, reports = self._terminal, self._reports.fileno()
         terminal.attach()
         keys = [terminal.real] if terminal.attached and not terminal.unsent else []
+        limits = (self._seconds_left(), None if terminal.attached else _BACKGROUND_SECONDS)
         readable, writable, _ = select.select(
             [terminal.near, reports, signals.fileno(), *keys],
             [terminal.near] if terminal.unsent else [],
             [],
-            None if terminal.attached else _BACKGROUND_SECONDS,
+            min((seconds for seconds in limits if seconds is not None), default=None),
         )
         if terminal.near in readable:
             terminal.show()

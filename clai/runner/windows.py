@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from clai.runner.launch import Ending, Launch
+from clai.runner.launch import OUT_OF_TIME, Ending, Launch
 from clai.runner.output import PIPE_BYTES, Output
 
 _DRAIN_SECONDS = 2.0
@@ -23,10 +23,12 @@ def execute(launch: Launch, stdout: Output, stderr: Output) -> Ending:
     for relay in relays:
         relay.start()
     try:
-        return Ending(process.wait())
+        return Ending(process.wait(launch.seconds_left()))
+    except subprocess.TimeoutExpired:
+        _end_tree(process.pid)
+        return Ending(OUT_OF_TIME)
     except KeyboardInterrupt:
-        taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
-        subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+        _end_tree(process.pid)
         raise
     finally:
         for relay in relays:
@@ -36,6 +38,11 @@ def execute(launch: Launch, stdout: Output, stderr: Output) -> Ending:
 def can_draw() -> bool:
     """Never, since output comes through pipes."""
     return False
+
+
+def _end_tree(pid: int) -> None:
+    taskkill = Path(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+    subprocess.run([taskkill, "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
 
 
 def _relay(pipe: IO[bytes], output: Output) -> None:
