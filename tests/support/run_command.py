@@ -1,6 +1,7 @@
-"""The least program that runs a command as clai does: run_command.py CMD [--peek] [--quiet]."""
+"""The least program that runs a command as clai does: run_command.py CMD [--peek] [--quiet] [--confined] [--brief]."""
 
 import sys
+import time
 from pathlib import Path
 
 from clai.core.proposal import Approved
@@ -13,9 +14,14 @@ from clai.runner.run import run
 piped = Piped.from_stdin()
 if "--peek" in sys.argv:
     piped.peek(None)
-approved = Approved(sys.argv[1], Verdict(Risk.NONE), "user")
+approved = Approved(sys.argv[1], Verdict(Risk.NONE), "user", confined="--confined" in sys.argv)
+deadline = time.monotonic() + 0.5 if "--brief" in sys.argv else None
 try:
-    sys.exit(run(approved, bash.find(""), cwd=Path.cwd(), piped=piped, echo="--quiet" not in sys.argv).exit_code)
+    sys.exit(
+        run(
+            approved, bash.find(""), cwd=Path.cwd(), piped=piped, echo="--quiet" not in sys.argv, deadline=deadline
+        ).exit_code
+    )
 except KeyboardInterrupt:
     print("interrupted", file=sys.stderr)
     sys.exit(130)
