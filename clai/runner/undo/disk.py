@@ -1,0 +1,123 @@
+"""Reads and copies files without leaving a mark on them, even where their modes shut their owner out."""
+
+import errno
+import hashlib
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO
+
+if sys.platform == "linux":
+    import fcntl
+
+_CHUNK = 1 << 20
+_FICLONE = 0x40049409
+_NO_ATIME = getattr(os, "O_NOATIME", 0)
+_PLAIN = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+"""A link or a FIFO that has taken a file's place is neither followed nor waited for."""
+
+
+def names_in(folder: str) -> list[str]:
+    if not _NO_ATIME:
+        return os.listdir(folder)
+    descriptor = _open_unnoticed(folder)
+    try:
+        return os.listdir(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def open_up(path: str, mode: int, needed: int, until: ExitStack | None) -> None:
+    """Give the owner the `needed` access, if we are the owner and lack it, until the stack closes or for good."""
+    if mode >> 6 & needed != needed and not os.access(path, needed):
+        with suppress(PermissionError):
+            os.chmod(path, stat.S_IMODE(mode) | needed << 6)
+            if until:
+                until.callback(os.chmod, path, stat.S_IMODE(mode))
+
+
+def digest(path: str) -> str:
+    with _reading(path) as file:
+        hashed = hashlib.sha256()
+        while chunk := file.read(_CHUNK):
+            hashed.update(chunk)
+        return hashed.hexdigest()
+
+
+def same_contents(one: str, other: str) -> bool:
+    with _reading(one) as first, _reading(other) as second:
+        while chunk := first.read(_CHUNK):
+            if chunk != second.read(_CHUNK):
+                return False
+        return not second.read(1)
+
+
+def copy(source: str, destination: str) -> None:
+    """Write into the destination, so that one that exists keeps its other names. A new one is private."""
+    flags = os.O_WRONLY | os.O_TRUNC | _PLAIN | (0 if os.path.lexists(destination) else os.O_CREAT | os.O_EXCL)
+    with _reading(source) as reader, open(os.open(destination, flags, 0o600), "wb") as writer:
+        if not _clone(reader, writer):
+            _copy_data(reader, writer)
+        _copy_extended_attributes(reader, writer)
+
+
+def _open_unnoticed(path: str) -> int:
+    """Only a file's owner may ask that its access time be left alone."""
+    try:
+        return os.open(path, os.O_RDONLY | _PLAIN | _NO_ATIME)
+    except PermissionError:
+        return os.open(path, os.O_RDONLY | _PLAIN)
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[BinaryIO]:
+    with ExitStack() as briefly:
+        open_up(path, os.lstat(path).st_mode, os.R_OK, briefly)
+        descriptor = _open_unnoticed(path)
+    with open(descriptor, "rb") as file:
+        yield file
+
+
+def _clone(reader: BinaryIO, writer: BinaryIO) -> bool:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.ioctl(writer, _FICLONE, reader.fileno())
+            return True
+    return False
+
+
+def _copy_data(reader: BinaryIO, writer: BinaryIO) -> None:
+    source = reader.fileno()
+    size = os.fstat(source).st_size
+    for start, end in _stretches_of_data(source, size):
+        os.lseek(source, start, os.SEEK_SET)
+        writer.seek(start)
+        while chunk := os.read(source, min(_CHUNK, end - writer.tell())):
+            writer.write(chunk)
+    writer.truncate(size)
+
+
+def _stretches_of_data(descriptor: int, size: int) -> Iterator[tuple[int, int]]:
+    """Everything but a sparse file's holes."""
+    end = 0
+    if sys.platform != "win32":
+        try:
+            while end < size:
+                start = os.lseek(descriptor, end, os.SEEK_DATA)
+                end = os.lseek(descriptor, start, os.SEEK_HOLE)
+                yield start, end
+        except OSError as error:
+            if error.errno == errno.ENXIO:
+                return
+    if end < size:
+        yield end, size
+
+
+def _copy_extended_attributes(reader: BinaryIO, writer: BinaryIO) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for name in os.listxattr(reader.fileno()):
+                with suppress(OSError):
+                    os.setxattr(writer.fileno(), name, os.getxattr(reader.fileno(), name))

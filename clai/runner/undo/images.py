@@ -1,0 +1,125 @@
+"""An image says what stands at each of some paths. This module takes them, and never looks through a symbolic link."""
+
+import os
+import stat
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
+
+from clai.runner.undo import disk
+from clai.store import paths
+
+LOOK = os.R_OK | os.X_OK
+_MOST_SEARCHED = 3_000
+
+
+class Node(NamedTuple):
+    """A tuple, because there may be a million of them to make, store and load."""
+
+    mode: int
+    uid: int
+    gid: int
+    size: int
+    space: int
+    mtime: int
+    atime: int
+    inode: str
+    """Shared by the names of one file, and the name of its saved contents."""
+    links: int
+    device: int
+    points_to: str
+    digest: str = ""
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+
+Image = dict[str, Node]
+"""A path that is missing from an image does not exist."""
+
+
+def node_at(path: str) -> Node | None:
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+    return Node(
+        status.st_mode,
+        status.st_uid,
+        status.st_gid,
+        size,
+        min(size, getattr(status, "st_blocks", size) * 512),
+        status.st_mtime_ns,
+        status.st_atime_ns,
+        f"{status.st_dev:x}-{status.st_ino:x}",
+        status.st_nlink,
+        getattr(status, "st_rdev", 0),
+        os.readlink(path) if stat.S_ISLNK(status.st_mode) else "",
+    )
+
+
+def own_folder() -> str:
+    return os.path.realpath(paths.state_dir())
+
+
+def ancestors(path: str) -> Iterator[str]:
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def walk(roots: Iterable[str], opened: ExitStack) -> Iterator[tuple[str, Node]]:
+    """All at and under the roots, except clai's own state. Shut folders stay open until `opened` closes."""
+    waiting, own = list(roots), own_folder()
+    while waiting:
+        path = waiting.pop()
+        if path != own and (node := node_at(path)):
+            yield path, node
+            if node.is_folder:
+                disk.open_up(path, node.mode, LOOK, opened)
+                prefix = os.path.join(path, "")
+                waiting += [prefix + name for name in disk.names_in(path)]
+
+
+def look(wanted: Iterable[str], opened: ExitStack | None, needed: int = LOOK) -> Image:
+    """Just these paths. One whose folder has become a link does not exist, whatever the link leads to."""
+    image: Image = {}
+    reachable: dict[str, bool] = {}
+    for path in sorted(wanted):
+        parent = os.path.dirname(path)
+        if parent not in reachable:
+            reachable[parent] = os.path.realpath(parent) == parent
+        node = node_at(path) if reachable[parent] else None
+        reachable[path] = bool(node and node.is_folder)
+        if node:
+            image[path] = node
+            if node.is_folder:
+                disk.open_up(path, node.mode, needed, opened)
+    return image
+
+
+def other_names(image: Image, near: Iterable[str]) -> Image:
+    """Hard links to the image's files from outside it. No system lists them, so this is a short search nearby."""
+    shared = [node for node in image.values() if node.links > 1 and node.is_file]
+    seen = Counter(node.inode for node in shared)
+    sought = {node.inode for node in shared if node.links > seen[node.inode]}
+    found: Image = {}
+    waiting, visited = deque(near), {own_folder()}
+    while sought and waiting and len(visited) < _MOST_SEARCHED:
+        path = waiting.popleft()
+        if path in visited:
+            continue
+        visited.add(path)
+        with suppress(OSError):
+            node = node_at(path)
+            if node and node.is_folder:
+                waiting += [os.path.join(path, name) for name in disk.names_in(path)[:_MOST_SEARCHED]]
+            elif node and node.inode in sought and path not in image:
+                found[path] = node
+    return found

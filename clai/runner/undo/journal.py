@@ -1,0 +1,136 @@
+"""The journal as a whole: its list of steps, its limits, and recovery from a killed clai."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import filelock
+
+from clai.core.errors import ClaiError
+from clai.core.events import Notice, Report
+from clai.runner.undo import moving, records, sealing
+from clai.runner.undo.records import Entry as Entry
+from clai.store import files
+from clai.store.settings import Settings
+
+
+def folder() -> Path:
+    return records.root().parent
+
+
+def entries() -> tuple[Entry, ...]:
+    """Newest first. Reading takes no lock, so one that is being deleted is passed over."""
+    found = []
+    for name in records.names():
+        if "." not in name:
+            try:
+                found.append(records.entry_in(records.root() / name))
+            except ClaiError:
+                if (records.root() / name).exists():
+                    raise
+    return tuple(found)
+
+
+def steps(listed: Iterable[Entry]) -> list[list[Entry]]:
+    """The entries of one group are one step."""
+    grouped: dict[str, list[Entry]] = {}
+    for entry in listed:
+        grouped.setdefault(entry.group or entry.name, []).append(entry)
+    return list(grouped.values())
+
+
+def claim(entry: Path) -> filelock.BaseFileLock | None:
+    """An open entry's clai holds this for as long as it lives. Take and release it under the journal's lock."""
+    lock = filelock.FileLock(entry / "live", mode=0o600, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        return None
+    return lock
+
+
+def recover(report: Report) -> None:
+    """Finish or roll back whatever a killed clai left, and drop what has expired."""
+    if not any("." in name or records.has_expired(name) for name in records.names()):
+        return
+    with records.locked(), files.explained("recover", folder()):
+        moving.roll_back(report, after_a_kill=True)
+        for name in records.names():
+            path = records.root() / name
+            if name.endswith(records.TRASH):
+                records.delete(path)
+            elif name.endswith(records.OPEN):
+                _adopt(path, report)
+            elif name.startswith(moving.INTENT):  # The draft of an atomic write.
+                path.unlink()
+        for step in steps(entries()):
+            if any(records.has_expired(entry.name) for entry in step):
+                _discard(step)
+
+
+def trim(settings: Settings) -> None:
+    """After a new entry, under the lock: what was undone can no longer be redone, and the oldest steps make room."""
+    if moving.INTENT in records.names():
+        return
+    _discard([entry for entry in entries() if entry.undone])
+    total, oldest = 0, time.time() - settings.undo_max_days * records.DAY_SECONDS
+    for place, step in enumerate(steps(entries())):
+        total += sum(entry.size for entry in step)
+        if place and (total > settings.undo_max_bytes or step[-1].when < oldest):
+            _discard(step)
+
+
+def purge() -> int:
+    """Delete all but the entries of commands that are running now, and return the bytes freed."""
+    if not records.names():
+        return 0
+    freed = 0
+    with records.locked(), files.explained("clear", folder()):
+        for name in records.names():
+            path = records.root() / name
+            if not path.is_dir():
+                path.unlink()
+            elif not _is_live(path):
+                freed += _bytes_under(path)
+                records.discard(path)
+    return freed
+
+
+def _is_live(entry: Path) -> bool:
+    if entry.suffix != records.OPEN:
+        return False
+    if lock := claim(entry):
+        lock.release()
+    return not lock
+
+
+def _adopt(entry: Path, report: Report) -> None:
+    if _is_live(entry):
+        return
+    if records.has_expired(entry.name) or not (entry / "saved.json").exists():
+        records.discard(entry)
+        return
+    saved = sealing.saved_in(entry)
+    sealed = sealing.seal(entry, saved, report)
+    sealing.publish(entry, sealed)
+    if sealed.changed:
+        report(
+            Notice(f"clai was interrupted around `{saved.cmd}`. Undoing it takes back its files' changes up to now.")
+        )
+
+
+def _discard(step: list[Entry]) -> None:
+    for entry in reversed(step):
+        records.discard(entry.folder)
+
+
+def _bytes_under(entry: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(entry):
+        for name in names:
+            with suppress(OSError):
+                status = os.lstat(os.path.join(parent, name))
+                total += min(status.st_size, getattr(status, "st_blocks", status.st_size) * 512)
+    return total

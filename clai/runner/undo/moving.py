@@ -1,0 +1,161 @@
+"""Makes the disk match one side of a record, from any state between the two sides. So a move can always be rolled back.
+
+Nothing here asks whether it should: `restoring` checks first. The caller holds the journal's lock.
+"""
+
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from clai.core.events import Notice, Report
+from clai.runner.undo import disk, images, records
+from clai.runner.undo.images import Image, Node
+from clai.runner.undo.meter import metered
+from clai.runner.undo.records import Move
+from clai.store import files, paths
+
+INTENT = "moving.json"
+
+
+def move_for(name: str, *, undoing: bool) -> Move:
+    change = records.change_in(records.root() / name)
+    return change.reversed() if undoing else change
+
+
+def declare(names: Sequence[str], *, undoing: bool) -> None:
+    """Say which entries must be rolled back if clai dies now. Declaring none is what commits a move."""
+    if names:
+        records.write(records.root() / INTENT, {"names": names, "undoing": undoing})
+    else:
+        (records.root() / INTENT).unlink(missing_ok=True)
+
+
+def roll_back(report: Report, *, after_a_kill: bool) -> None:
+    if INTENT not in records.names():
+        return
+    with records.reading(records.root() / INTENT) as intent:
+        names, undoing = list(intent["names"]), intent["undoing"]
+    while names:
+        name = names.pop()
+        back = move_for(name, undoing=not undoing)
+        if after_a_kill:
+            _rescue_later_work(back, report)
+        carry_out(back, report)
+        records.mark(records.root() / name, undone=not undoing)
+        declare(names, undoing=undoing)
+    if after_a_kill:
+        report(Notice(f"An interrupted {'undo' if undoing else 'redo'} was rolled back. You can run it again."))
+
+
+def carry_out(move: Move, report: Report) -> None:
+    everything, target = move.paths, move.target.image
+    present = images.look(everything, None, images.LOOK | os.W_OK)
+    for path in metered("Clearing", everything[::-1], report):
+        if path in present and not _can_stay(path, present[path], move):
+            _remove(path, present.pop(path))
+    homes = {target[path].inode: path for path, node in present.items() if node.is_file}
+    for path in metered("Restoring", sorted(target), report):
+        _put(path, move, present, homes)
+    # Last, and from the inside out, since filling a folder changes its time and its mode may shut us out.
+    for path in sorted(target, reverse=True):
+        _set_attributes(path, target[path])
+
+
+def _can_stay(path: str, node: Node, move: Move) -> bool:
+    """A file that the command changed in place is changed back in place, which reaches all its names."""
+    source, target = move.source.image.get(path), move.target.image.get(path)
+    if not target or stat.S_IFMT(node.mode) != stat.S_IFMT(target.mode):
+        return False
+    if node.is_file:
+        in_place = source is not None and source.is_file and source.inode == target.inode
+        return in_place or (node.inode, node.mtime, node.links) == (target.inode, target.mtime, 1)
+    return (node.points_to, node.device) == (target.points_to, target.device)
+
+
+def _remove(path: str, node: Node) -> None:
+    if node.is_folder:
+        os.rmdir(path)
+        return
+    if sys.platform == "win32" and node.is_file:
+        os.chmod(path, stat.S_IWRITE)
+    os.unlink(path)
+
+
+def _put(path: str, move: Move, present: Image, homes: dict[str, str]) -> None:
+    """`homes` has a name for each of the target's files that is on the disk so far."""
+    node = move.target.image[path]
+    if path in present:
+        if node.is_file and not disk.same_contents(move.target.contents(node), path):
+            disk.open_up(path, present[path].mode, os.W_OK, None)
+            disk.copy(move.target.contents(node), path)
+    elif node.is_folder:
+        os.mkdir(path, 0o700)
+    elif node.points_to:
+        os.symlink(node.points_to, path)
+    elif not node.is_file:
+        _make_special(path, node)
+    elif node.inode in homes:
+        os.link(homes[node.inode], path)
+    else:
+        disk.copy(move.target.contents(node), path)
+        homes[node.inode] = path
+
+
+def _make_special(path: str, node: Node) -> None:
+    """A socket comes back as a name only, and a device only for root."""
+    if sys.platform != "win32":
+        if stat.S_ISFIFO(node.mode):
+            os.mkfifo(path, 0o600)
+        else:
+            with suppress(PermissionError):
+                os.mknod(path, node.mode, node.device)
+
+
+def _set_attributes(path: str, node: Node) -> None:
+    """As far as we are permitted: the folder around a file, for one, may be somebody else's."""
+    if not (now := images.node_at(path)):
+        return
+    new_owner = (now.uid, now.gid) != (node.uid, node.gid)
+    if sys.platform != "win32" and new_owner:
+        for owner in ((-1, node.gid), (node.uid, -1)):
+            with suppress(OSError):
+                os.lchown(path, *owner)
+    # A change of owner clears the set-user-ID bit.
+    if not node.points_to and (new_owner or now.mode != node.mode):
+        with suppress(PermissionError):
+            os.chmod(path, stat.S_IMODE(node.mode))
+    if now.mtime != node.mtime:
+        with suppress(PermissionError, NotImplementedError):
+            os.utime(path, ns=(node.atime, node.mtime), follow_symlinks=not node.points_to)
+
+
+def _rescue_later_work(move: Move, report: Report) -> None:
+    """Days may have passed since the kill. What neither side of the record explains is put aside, not lost."""
+    known = set(move.paths)
+    with ExitStack() as opened:
+        for path, node in images.look(known, opened).items():
+            target = move.target.image.get(path)
+            if node.size and not _is_recorded(path, move):
+                disk.copy(path, _refuge_for(path, report))
+            elif node.is_folder and not (target and target.is_folder):
+                for stranger in {os.path.join(path, name) for name in disk.names_in(path)} - known:
+                    shutil.move(stranger, _refuge_for(stranger, report))
+
+
+def _is_recorded(path: str, move: Move) -> bool:
+    return any(
+        (node := side.image.get(path)) and node.is_file and disk.same_contents(side.contents(node), path)
+        for side in (move.source, move.target)
+    )
+
+
+def _refuge_for(path: str, report: Report) -> str:
+    folder = tempfile.mkdtemp(dir=files.private_dir(paths.state_dir() / "rescued"))
+    refuge = os.path.join(folder, Path(path).name)
+    report(Notice(f"{path} is not as an interrupted undo or redo expected, so it is kept as {refuge}."))
+    return refuge

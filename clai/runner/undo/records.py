@@ -1,0 +1,163 @@
+"""How the journal lies on the disk. Each change of state is one rename or one atomic write.
+
+    undo/v1/NAME.open/    a command that is running, or whose clai was killed
+        saved.json        written once all is saved: without it the command never started
+    undo/v1/NAME/         a finished command
+        entry.json        what to list
+        change.json       the paths that changed, before and after
+        before/, after/   contents by inode; `after` is filled by an undo, for redo
+        undone            present while it is undone
+    undo/v1/NAME.trash/   being deleted
+    undo/v1/moving.json   an undo or redo is under way
+
+NAME is the time of the command, the time at which it expires, and a process id.
+"""
+
+import json
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from clai.core.errors import ClaiError, Kind
+from clai.runner.undo.images import Image, Node
+from clai.store import files, locking, paths
+
+OPEN = ".open"
+TRASH = ".trash"
+DAY_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    cmd: str
+    cwd: Path
+    when: float
+    group: str
+    undone: bool
+    size: int
+
+    @property
+    def folder(self) -> Path:
+        return root() / self.name
+
+
+@dataclass(frozen=True)
+class Side:
+    """The files as they were on one side of a command."""
+
+    image: Image
+    store: Path
+
+    def contents(self, node: Node) -> str:
+        return f"{self.store}{os.sep}{node.inode}"
+
+    def files(self) -> dict[str, tuple[str, Node]]:
+        """One name for each file, by inode."""
+        return {node.inode: (path, node) for path, node in self.image.items() if node.is_file}
+
+
+@dataclass(frozen=True)
+class Move:
+    """A command's change, in one direction."""
+
+    source: Side
+    target: Side
+    changed: list[str]
+    """The images also hold what did not change but is needed: parent folders, and other names of changed files."""
+
+    @property
+    def paths(self) -> list[str]:
+        """Folders come before what is in them."""
+        return sorted(self.source.image.keys() | self.target.image.keys())
+
+    def reversed(self) -> "Move":
+        return Move(self.target, self.source, self.changed)
+
+
+def root() -> Path:
+    return paths.state_dir() / "undo" / "v1"
+
+
+def locked() -> AbstractContextManager[None]:
+    return locking.locked(root())
+
+
+def names() -> list[str]:
+    """Newest first."""
+    try:
+        return sorted(os.listdir(root()), reverse=True)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def new_name(days: float) -> str:
+    """Later than every other, even if the clock was set back."""
+    latest = max((int(name.split("-")[0]) for name in names() if name[0].isdigit()), default=0)
+    return f"{max(time.time_ns(), latest + 1):020}-{int(time.time() + days * DAY_SECONDS)}-{os.getpid()}"
+
+
+def has_expired(name: str) -> bool:
+    return name[0].isdigit() and int(name.split("-")[1]) <= time.time()
+
+
+def write(path: Path, fields: dict[str, Any]) -> None:
+    # JSON's ASCII escapes carry names that are not valid UTF-8.
+    files.write_private(path, json.dumps(fields, separators=(",", ":"), check_circular=False))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Any]:
+    try:
+        yield json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise ClaiError(
+            Kind.STORAGE, f"The undo record {path} cannot be read.", "`clai undo --purge` clears the journal."
+        ) from error
+
+
+def image_from(stored: dict[str, list[Any]]) -> Image:
+    return {path: Node(*fields) for path, fields in stored.items()}
+
+
+def entry_in(folder: Path) -> Entry:
+    with reading(folder / "entry.json") as stored:
+        undone = (folder / "undone").exists()
+        size = stored["size"] + (stored["redo_size"] if undone else 0)
+        return Entry(folder.name, stored["cmd"], Path(stored["cwd"]), stored["when"], stored["group"], undone, size)
+
+
+def change_in(folder: Path) -> Move:
+    """The command's own direction: from before to after."""
+    with reading(folder / "change.json") as stored:
+        before, after = (Side(image_from(stored[side]), folder / side) for side in ("before", "after"))
+        return Move(before, after, stored["changed"])
+
+
+def mark(folder: Path, *, undone: bool) -> None:
+    if undone:
+        (folder / "undone").touch(0o600)
+    else:
+        (folder / "undone").unlink(missing_ok=True)
+
+
+def space_of(nodes: Iterable[Node]) -> int:
+    return sum({node.inode: node.space for node in nodes}.values())
+
+
+def discard(folder: Path) -> None:
+    delete(folder.rename(folder.with_suffix(TRASH)))
+
+
+def delete(folder: Path) -> None:
+    if os.name == "nt":  # Windows will not delete a read-only file.
+        for path in folder.rglob("*"):
+            path.chmod(stat.S_IRWXU)
+    if folder.exists():
+        shutil.rmtree(folder)

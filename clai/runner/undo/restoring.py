@@ -1,0 +1,189 @@
+"""Undo and redo: choose the entries, check that nothing has changed since, and move all of them or none."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Literal
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.events import Report
+from clai.core.text import size_of
+from clai.runner.undo import disk, images, journal, moving, records
+from clai.runner.undo.images import Node
+from clai.runner.undo.meter import metered
+from clai.runner.undo.records import Entry, Move, Side
+from clai.store import files
+
+_TIME_SLACK = 2_000_000_000
+"""Nanoseconds. The journal's file system may keep times more coarsely than the files' own."""
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    action: Literal["restore", "remove", "revert"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: tuple[Entry, ...]
+    """In the order in which they will be moved."""
+    changes: tuple[Change, ...]
+    undoing: bool
+
+
+def plan_undo(steps: int) -> Plan:
+    done = journal.steps(entry for entry in journal.entries() if not entry.undone)
+    if not done:
+        raise ClaiError(Kind.USAGE, "There is nothing to undo.")
+    if steps > len(done):
+        count = "1 step" if len(done) == 1 else f"{len(done)} steps"
+        raise ClaiError(Kind.USAGE, f"Only {count} can be undone.", "See `clai undo --list`.")
+    return _plan((entry for step in done[:steps] for entry in step), undoing=True)
+
+
+def plan_redo() -> Plan:
+    undone = journal.steps(entry for entry in journal.entries() if entry.undone)
+    if not undone:
+        raise ClaiError(Kind.USAGE, "There is nothing to redo.")
+    return _plan(undone[-1], undoing=False)
+
+
+def apply(plan: Plan, report: Report) -> None:
+    with records.locked():
+        if moving.INTENT in records.names() or not set(plan.entries) <= set(journal.entries()):
+            raise ClaiError(Kind.STORAGE, "Another clai has changed the undo journal meanwhile.", "Try again.")
+        try:
+            _move_all(plan, report)
+        except BaseException as error:
+            with files.explained("finish rolling back the changes recorded in", journal.folder()):
+                moving.roll_back(report, after_a_kill=False)
+            if isinstance(error, OSError):
+                raise _refusal(f"{error.filename or 'A file'} cannot be put back ({error.strerror})") from error
+            raise
+        finally:
+            _drop_needless_copies(plan)
+
+
+def _plan(chosen: Iterable[Entry], *, undoing: bool) -> Plan:
+    entries = tuple(sorted(chosen, key=lambda entry: entry.name, reverse=undoing))
+    moves = [moving.move_for(entry.name, undoing=undoing) for entry in entries]
+    try:
+        _check(moves)
+    except OSError as error:
+        raise _refusal(f"{error.filename or 'A file'} cannot be read ({error.strerror})") from error
+    return Plan(entries, _net_changes(moves), undoing)
+
+
+def _net_changes(moves: Sequence[Move]) -> tuple[Change, ...]:
+    exists = {path: path in move.source.image for move in reversed(moves) for path in move.changed}
+    will_exist = {path: path in move.target.image for move in moves for path in move.changed}
+    return tuple(
+        Change(path, "remove" if not will_exist[path] else "revert" if exists[path] else "restore")
+        for path in sorted(exists)
+        if exists[path] or will_exist[path]
+    )
+
+
+def _move_all(plan: Plan, report: Report) -> None:
+    begun = []
+    for entry in plan.entries:
+        move = moving.move_for(entry.name, undoing=plan.undoing)
+        _check([move])
+        if plan.undoing:
+            _save_for_redo(move.source, report)
+        begun.append(entry.name)
+        moving.declare(begun, undoing=plan.undoing)
+        moving.carry_out(move, report)
+        records.mark(entry.folder, undone=plan.undoing)
+    moving.declare([], undoing=plan.undoing)
+
+
+def _save_for_redo(after: Side, report: Report) -> None:
+    records.delete(after.store)
+    files.private_dir(after.store)
+    needed = records.space_of(after.image.values())
+    if needed > shutil.disk_usage(after.store).free:
+        raise _refusal(f"The disk lacks the {size_of(needed)} needed to keep the present files for redo")
+    with ExitStack() as opened:
+        images.look(after.image, opened)
+        for path, node in metered("Saving for redo", after.files().values(), report):
+            disk.copy(path, after.contents(node))
+            os.utime(after.contents(node), ns=(node.atime, node.mtime))
+
+
+def _drop_needless_copies(plan: Plan) -> None:
+    if moving.INTENT not in records.names():
+        for entry in plan.entries:
+            if not records.entry_in(entry.folder).undone:
+                records.delete(entry.folder / "after")
+
+
+def _check(moves: Sequence[Move]) -> None:
+    """Each move must find what it expects: on the disk, or as the moves before it will have left things."""
+    foreseen: dict[str, Node | None] = {}
+    with ExitStack() as opened:
+        present = images.look({path for move in moves for path in move.paths}, opened)
+        for move in moves:
+            _check_saved_contents(move.target)
+            known = set(move.paths)
+            # What is inside a folder comes first, since that is the more useful name to give.
+            for path in reversed(move.paths):
+                expected, target = move.source.image.get(path), move.target.image.get(path)
+                found = foreseen.get(path, present.get(path))
+                if not _alike(found, expected) or (path not in foreseen and not _holds(path, move.source)):
+                    raise _refusal(f"{path} has changed since")
+                if path in present and present[path].is_folder and not (target and target.is_folder):
+                    _check_no_strangers(path, known, foreseen)
+            foreseen.update((path, move.target.image.get(path)) for path in known)
+
+
+def _alike(found: Node | None, expected: Node | None) -> bool:
+    """Owners and times count only where an earlier undo or redo was permitted to set them."""
+    if not (found and expected):
+        # A socket or a device may have been impossible to make again.
+        return not found and not (expected and _can_be_made(expected))
+    user = 0 if sys.platform == "win32" else os.geteuid()
+    return (
+        (found.mode, found.size, found.points_to) == (expected.mode, expected.size, expected.points_to)
+        and (user != 0 or (found.uid, found.gid) == (expected.uid, expected.gid))
+        and (not found.is_file or user not in {0, found.uid} or found.mtime == expected.mtime)
+    )
+
+
+def _can_be_made(node: Node) -> bool:
+    return not (stat.S_ISSOCK(node.mode) or stat.S_ISCHR(node.mode) or stat.S_ISBLK(node.mode))
+
+
+def _holds(path: str, side: Side) -> bool:
+    node = side.image.get(path)
+    if not (node and node.is_file):
+        return True
+    if node.digest:
+        return disk.digest(path) == node.digest
+    if side.store.name == "before":
+        return disk.same_contents(path, side.contents(node))
+    return os.lstat(path).st_mtime_ns == node.mtime
+
+
+def _check_no_strangers(folder: str, known: set[str], foreseen: dict[str, Node | None]) -> None:
+    for name in sorted(disk.names_in(folder)):
+        path = os.path.join(folder, name)
+        if path not in known and foreseen.get(path, True):
+            raise _refusal(f"{path} is new, and its folder would be removed")
+
+
+def _check_saved_contents(side: Side) -> None:
+    """A file that was saved by a link can have been written to, by a program that had it open."""
+    for path, node in side.files().values():
+        saved = images.node_at(side.contents(node))
+        if not saved or saved.size != node.size or abs(saved.mtime - node.mtime) > _TIME_SLACK:
+            raise _refusal(f"The saved copy of {path}, {side.contents(node)}, is missing or has changed")
+
+
+def _refusal(what: str) -> ClaiError:
+    return ClaiError(Kind.STORAGE, f"{what}, so nothing was changed.", "Put that right or move it away, and try again.")

@@ -1,0 +1,206 @@
+"""Saves a command's targets before it runs, in a way that the command cannot notice."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+
+from clai.core.errors import ClaiError
+from clai.core.events import Report
+from clai.core.text import size_of
+from clai.runner.undo import disk, images, journal, records, sealing
+from clai.runner.undo.images import Image, Node
+from clai.runner.undo.meter import metered
+from clai.runner.undo.records import Side
+from clai.runner.undo.sealing import Saved
+from clai.runner.undo.sealing import Sealed as Sealed
+from clai.store import files
+from clai.store.settings import Settings
+
+MOST_PATHS = 1_000_000
+SPARE_BYTES = 64 << 20
+"""Left free for the command itself."""
+
+
+class UnprotectableError(Exception):
+    """The reason completes "there will be no undo, because"."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Protection:
+    folder: Path
+    saved: Saved
+    claim: filelock.BaseFileLock
+    settings: Settings
+    report: Report
+
+    def seal(self) -> Sealed:
+        """Call once, however the command ended. If this fails, the entry is left for `journal.recover`."""
+        try:
+            sealed = sealing.seal(self.folder, self.saved, self.report)
+            with records.locked():
+                self.claim.release()
+                sealing.publish(self.folder, sealed)
+                if sealed.changed:
+                    journal.trim(self.settings)
+            return sealed
+        finally:
+            self.claim.release()
+
+
+def protect(
+    targets: Sequence[str],
+    removals: Sequence[str],
+    *,
+    cmd: str,
+    cwd: Path,
+    settings: Settings,
+    report: Report,
+    group: str = "",
+) -> Protection:
+    """Save the targets, each with all that is under it. The files of `removals` may be linked instead of copied."""
+    try:
+        journal.recover(report)
+        with ExitStack() as on_failure:
+            folder, claim = _open_entry(settings)
+            on_failure.callback(_abandon, folder, claim)
+            removed, written = _resolve(targets, removals)
+            roots = _outermost(removed | written)
+            room = settings.undo_max_bytes - sum(e.size for e in journal.entries() if group and e.group == group)
+            with ExitStack() as opened:
+                image = _survey(roots, room, opened)
+                around = _surroundings(roots, image, cwd, opened)
+                linkable = _linkable(image, removed, written)
+                _store(Side(around | image, folder / "before"), linkable, report)
+            saved = Saved(cmd, str(cwd), time.time(), group, roots, list(around), around | image)
+            records.write(folder / "saved.json", vars(saved))
+            on_failure.pop_all()
+    except OSError as error:
+        raise UnprotectableError(f"{error.filename or 'a file'} cannot be saved: {error.strerror}") from error
+    except ClaiError as error:
+        raise UnprotectableError(f"the journal is out of order: {error.message.rstrip('.')}") from error
+    return Protection(folder, saved, claim, settings, report)
+
+
+def _open_entry(settings: Settings) -> tuple[Path, filelock.BaseFileLock]:
+    if not settings.undo_max_bytes or not settings.undo_max_days:
+        raise UnprotectableError("undo is turned off in the settings")
+    with records.locked():
+        folder = records.root() / (records.new_name(settings.undo_max_days) + records.OPEN)
+        files.private_dir(folder / "before")
+        if claim := journal.claim(folder):
+            return folder, claim
+    raise UnprotectableError("the journal cannot be locked")
+
+
+def _abandon(folder: Path, claim: filelock.BaseFileLock) -> None:
+    with records.locked():
+        claim.release()
+        records.discard(folder)
+
+
+def _resolve(targets: Sequence[str], removals: Sequence[str]) -> tuple[set[str], set[str]]:
+    """The real paths that are only removed, and those that are written. A write may go through a link."""
+    removed = {_real_name(path) for path in removals}
+    writes = set(targets).difference(removals)
+    written = {real for path in writes for real in (_real_name(path), os.path.realpath(path)) if not _is_stream(real)}
+    own = images.own_folder()
+    if removed.intersection(images.ancestors(own)) or any(_is_within(path, {own}) for path in removed | written):
+        raise UnprotectableError("it may change the folder where clai keeps its undo data")
+    return removed, written
+
+
+def _real_name(path: str) -> str:
+    """Links are resolved in all but the last part. A missing folder stands for all that will be made in it."""
+    parent, name = os.path.split(path)
+    real = os.path.realpath(path) if name in {"", ".", ".."} else os.path.join(os.path.realpath(parent), name)
+    for ancestor in images.ancestors(real):
+        if os.path.isdir(ancestor):
+            break
+        real = ancestor
+    return real
+
+
+def _is_stream(path: str) -> bool:
+    """Such as /dev/null, or what /dev/stdout leads to."""
+    node = images.node_at(path)
+    return path.startswith("/proc/") or bool(node and stat.S_ISCHR(node.mode) and path.startswith("/dev/"))
+
+
+def _is_within(path: str, folders: set[str]) -> bool:
+    return path in folders or not folders.isdisjoint(images.ancestors(path))
+
+
+def _outermost(paths: set[str]) -> list[str]:
+    real = {_real_name(path) for path in paths}
+    return sorted(path for path in real if real.isdisjoint(images.ancestors(path)))
+
+
+def _survey(roots: list[str], room: int, opened: ExitStack) -> Image:
+    image: Image = {}
+    counted: set[str] = set()
+    for path, node in images.walk(roots, opened):
+        image[path] = node
+        if node.inode not in counted:
+            counted.add(node.inode)
+            room -= node.space
+        if room < 0:
+            raise UnprotectableError("its files exceed what undo_max_bytes lets undo keep")
+        if len(image) > MOST_PATHS:
+            raise UnprotectableError(f"it may change more than {MOST_PATHS:,} files")
+    return image
+
+
+def _surroundings(roots: list[str], image: Image, cwd: Path, opened: ExitStack) -> Image:
+    parents = sorted({os.path.dirname(root) for root in roots})
+    relatives = images.other_names(image, [*parents, os.path.realpath(cwd)])
+    above = {folder for path in (*roots, *relatives) for folder in images.ancestors(path)}
+    return images.look(above - image.keys(), opened) | relatives
+
+
+def _linkable(image: Image, removed: set[str], written: set[str]) -> set[str]:
+    """A link is no copy against a write in place, which could come by any of a file's names."""
+    only_removed: set[str] = set()
+    exposed: set[str] = set()
+    for path in image:  # A folder comes before what is in it.
+        parent = path.rpartition(os.sep)[0]
+        if path in written or parent in exposed:
+            exposed.add(path)
+        elif path in removed or parent in only_removed:
+            only_removed.add(path)
+    return {path for path in only_removed if image[path].links == 1}
+
+
+def _store(before: Side, linkable: set[str], report: Report) -> None:
+    to_copy = []
+    for path, node in metered("Saving for undo", before.files().values(), report):
+        if not (path in linkable and _link(path, before.contents(node))):
+            to_copy.append((path, node))
+    _require_space(before.store, (node for _, node in to_copy))
+    for path, node in metered("Copying for undo", to_copy, report):
+        disk.copy(path, before.contents(node))
+        os.utime(before.contents(node), ns=(node.atime, node.mtime))
+
+
+def _link(path: str, contents: str) -> bool:
+    """It fails across file systems, for one."""
+    with suppress(OSError):
+        os.link(path, contents)
+        return True
+    return False
+
+
+def _require_space(store: Path, nodes: Iterable[Node]) -> None:
+    needed, free = records.space_of(nodes), shutil.disk_usage(store).free
+    if needed and needed + SPARE_BYTES > free:
+        raise UnprotectableError(f"the disk is short of space: {size_of(needed)} to save, and {size_of(free)} free")

@@ -1,0 +1,157 @@
+"""Turns what was saved before a command into a record of what it changed. Safe to repeat after a kill."""
+
+import os
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from clai.core.events import Report
+from clai.runner.undo import disk, images, records
+from clai.runner.undo.images import Image, Node
+from clai.runner.undo.meter import metered
+from clai.runner.undo.records import Move, Side
+
+_MOST_HASHED = 64 << 20
+"""A later change to a larger file is known by its size and time alone."""
+
+
+@dataclass(frozen=True)
+class Saved:
+    cmd: str
+    cwd: str
+    when: float
+    group: str
+    roots: list[str]
+    """Saved with all that is under them."""
+    around: list[str]
+    """Saved alone: the folders above the roots, and other names of their files."""
+    image: Image
+
+
+@dataclass(frozen=True)
+class Sealed:
+    changed: tuple[str, ...] = ()
+    held_bytes: int = 0
+    """Data of deleted files that still takes up space."""
+
+
+def saved_in(folder: Path) -> Saved:
+    with records.reading(folder / "saved.json") as stored:
+        return Saved(**stored | {"image": records.image_from(stored["image"])})
+
+
+def seal(folder: Path, saved: Saved, report: Report) -> Sealed:
+    """Leave the open entry ready for `publish`."""
+    record = folder / "change.json"
+    if record.exists():
+        change = records.change_in(folder)
+    else:
+        change = _compare(folder, saved, report)
+        records.write(record, {"before": change.source.image, "after": change.target.image, "changed": change.changed})
+    if not change.changed:
+        return Sealed()
+    _keep_only_own_copies(change.source, report)
+    before, after = change.source.image, change.target.image
+    sizes = {
+        "size": records.space_of(before.values()) + record.stat().st_size,
+        "redo_size": records.space_of(after.values()),
+    }
+    header = {"cmd": saved.cmd, "cwd": saved.cwd, "when": saved.when, "group": saved.group}
+    records.write(folder / "entry.json", header | sizes)
+    moved = {(node.inode, node.mtime) for node in after.values()}
+    deleted = (node for path, node in before.items() if path not in after and (node.inode, node.mtime) not in moved)
+    return Sealed(tuple(change.changed), records.space_of(deleted))
+
+
+def publish(folder: Path, sealed: Sealed) -> None:
+    """The caller holds the journal's lock."""
+    if sealed.changed:
+        (folder.rename(folder.with_suffix("")) / "saved.json").unlink()
+    else:
+        records.discard(folder)
+
+
+def _compare(folder: Path, saved: Saved, report: Report) -> Move:
+    before = Side(saved.image, folder / "before")
+    with ExitStack() as opened:
+        after = images.look(saved.around, opened)
+        after.update(images.walk([root for root in saved.roots if _is_in_place(root)], opened))
+        everything = metered("Noting changes", before.image.keys() | after.keys(), report)
+        changed = {path for path in everything if _differs(path, before, after.get(path))}
+        # Others are at work in the folders above too, so only their disappearance is put down to the command.
+        changed -= {path for path in saved.around if path in after and after[path].is_folder}
+        parents = {os.path.dirname(path) for path in changed if _inode(before.image, path) != _inode(after, path)}
+        kept = changed | parents | _names_of_the_same_files(changed, before.image, after)
+        touched = {path for path in parents if _only_time_differs(before.image.get(path), after.get(path))}
+        hashed = metered("Noting changes", kept & after.keys(), report)
+        return Move(
+            Side({path: node for path, node in before.image.items() if path in kept}, before.store),
+            Side({path: _with_digest(path, after[path]) for path in hashed}, folder / "after"),
+            sorted(changed - touched),
+        )
+
+
+def _is_in_place(root: str) -> bool:
+    parent = os.path.dirname(root)
+    return os.path.realpath(parent) == parent
+
+
+def _inode(image: Image, path: str) -> tuple[str, int] | None:
+    """With the time, since a system may give a new file the number of one just deleted."""
+    node = image.get(path)
+    return (node.inode, node.mtime) if node else None
+
+
+def _differs(path: str, before: Side, new: Node | None) -> bool:
+    old = before.image.get(path)
+    if not (old and new) or not _only_time_differs(old, new):
+        return True
+    if old.mtime != new.mtime:
+        return old.is_file or old.is_folder or bool(old.points_to)  # A FIFO's or a device's time moves with use.
+    if not old.is_file:
+        return False
+    # Clocks are coarse and times can be put back, so only the contents prove that a file is as it was.
+    try:
+        contents = before.contents(old)
+        return not (os.path.samefile(path, contents) or disk.same_contents(path, contents))
+    except OSError:
+        return True
+
+
+def _only_time_differs(old: Node | None, new: Node | None) -> bool:
+    if not (old and new):
+        return False
+    return all(
+        getattr(old, name) == getattr(new, name) for name in ("mode", "uid", "gid", "size", "inode", "points_to")
+    )
+
+
+def _names_of_the_same_files(changed: set[str], *sides: Image) -> set[str]:
+    names: set[str] = set()
+    for image in sides:
+        shared = {path: node.inode for path, node in image.items() if node.links > 1 and node.is_file}
+        affected = {inode for path, inode in shared.items() if path in changed}
+        names.update(path for path, inode in shared.items() if inode in affected)
+    return names
+
+
+def _with_digest(path: str, node: Node) -> Node:
+    if node.is_file and node.size <= _MOST_HASHED:
+        with suppress(OSError):
+            return node._replace(digest=disk.digest(path))
+    return node
+
+
+def _keep_only_own_copies(before: Side, report: Report) -> None:
+    """Drop what is not needed, and copy what is still linked to a living file, whose next edit would reach it."""
+    needed, store = before.files(), os.path.join(before.store, "")
+    draft = store + "draft"
+    Path(draft).unlink(missing_ok=True)
+    for name in metered("Tidying up", os.listdir(store), report):
+        contents = store + name
+        if name not in needed:
+            os.unlink(contents)
+        elif (status := os.lstat(contents)).st_nlink > 1:
+            disk.copy(contents, draft)
+            os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
+            os.replace(draft, contents)
