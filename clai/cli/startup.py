@@ -17,6 +17,7 @@ WHILE_THE_MODEL_THINKS = (
     "clai.safety.fit.check",
     "clai.safety.permissions",
     "clai.safety.placeholders",
+    "clai.runner.confinement.support",
     "clai.runner.run",
     "clai.runner.sharing",
     "clai.flows.undoing",
