@@ -26,6 +26,7 @@ class Option:
 
 OPTIONS = (
     Option("--question", "answer in words, and run nothing"),
+    Option("--preview", "show what the command would change before asking"),
     Option("--check", "judge the command that follows, with no model"),
     Option("--explain", "explain the command that follows, part by part"),
     Option("--allow", "run commands such as 'git status *' without asking", "RULE", repeats=True),

@@ -41,6 +41,10 @@ def to_json(result: Result, usage: Usage) -> str:
     }
     if result.refusal:
         fields["refusal"] = result.refusal
+    if proposal.undo:
+        fields["undo"] = {"available": proposal.undoable, "note": proposal.undo}
+    if result.preview is not None:
+        fields["preview"] = result.preview
     if outcome := result.outcome:
         fields |= {"exit_code": outcome.exit_code, "stdout": outcome.stdout, "stderr": outcome.stderr}
     if result.outcome and result.answer:

@@ -9,7 +9,7 @@ from clai.shell.handoff import Handoff
 from clai.store import debug_log
 from clai.ui.keyboard import Keyboard
 
-_RIVALS = (("print", "json"), ("print", "question", "check", "explain"))
+_RIVALS = (("print", "json"), ("print", "question", "check", "explain", "preview"))
 
 
 def session_for(arguments: Arguments) -> Session:
@@ -21,6 +21,7 @@ def session_for(arguments: Arguments) -> Session:
         output=Output.JSON if given.json else Output.PRINT if given.print else Output.TEXT,
         question=given.question,
         yes=given.yes,
+        preview=given.preview,
         wait_for_stdin=given.stdin,
         instructions=given.append_system_prompt,
         misplaced_option=arguments.misplaced_option,

@@ -24,6 +24,9 @@ class Proposal:
     allowed_by: str = ""
     """The user's allow rule that covers it, if any."""
     denied_by: str = ""
+    undo: str = ""
+    """What the user is told about undo; nothing if the command changes nothing."""
+    undoable: bool = False
 
     @property
     def cmd(self) -> str:
@@ -45,6 +48,7 @@ class Approved:
     edited: bool = False
     confined: bool = False
     """It was approved because it only reads, so the kernel is to hold it to that where it can."""
+    undo_promised: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Outcome:
     edited: bool = False
     folder: str = ""
     """Where Bash ended up, if the command's last step was to change directory."""
+    changed: tuple[str, ...] = ()
+    """The paths that `clai undo` would put back."""
 
     def to_json(self) -> str:
         """The form in which a shared result reaches the model and history."""

@@ -1,11 +1,12 @@
 """The one gate. Every command passes here, and nothing else makes an Approved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from clai.core.errors import ClaiError
 from clai.core.proposal import Approved, Proposal
 from clai.core.risk import Risk
-from clai.flows import explaining, handing, proposing, running
+from clai.flows import explaining, handing, previewing, proposing, running, undoing
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
 from clai.runner import run
@@ -20,6 +21,7 @@ _KEYS = {
     "t": "hand it to my shell",
     "r": "revise it in words",
     "x": "explain it",
+    "p": "preview what it would change",
     "c": "copy it",
     "a": "run it, and always allow this very command",
     "?": "show this help",
@@ -38,10 +40,16 @@ Choice = Approved | Revision | Result
 
 def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
     """Show a proposal and settle what becomes of it. An edit makes a new proposal, which is judged afresh."""
+    preview_first = session.options.preview
     while True:
+        proposal = _with_outlook(session, proposal)
         decision = decide(proposal, _policy(session))
         session.trace("verdict", cmd=proposal.cmd, risk=proposal.risk.label, consent=decision.consent.name)
-        choice = _settle_alone(session, proposal, decision) or _ask(session, proposal, decision)
+        if session.options.preview and decision.consent is not Consent.REFUSE:
+            choice = _previewed(session, proposal, decision, first=preview_first)
+            preview_first = False
+        else:
+            choice = _settle_alone(session, proposal, decision) or _ask(session, proposal, decision)
         if not isinstance(choice, Proposal):
             return proposal, choice
         proposal = choice
@@ -49,16 +57,51 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
 
 def review_rerun(session: Session, proposal: Proposal) -> Approved | None:
     """The user's failed command may run again if it only reads, or if they agree now. No setting speaks for them."""
+    proposal = _with_outlook(session, proposal)
     decision = decide(replace(proposal, allowed_by=""), replace(_policy(session), appetite=1, yes=False))
     keyboard = session.keyboard
     if decision.consent is Consent.RUN:
         _show(session, proposal)
-        return _approve(proposal, "clai fix, as it only reads")
+        return _approve(proposal, "clai fix, as it only reads", confined=True)
     if decision.consent is Consent.REFUSE or not keyboard:
         return None
     session.display.proposal(proposal)
     agreed = keyboard.confirm("run it again to see its error?") and _is_sure(keyboard, decision)
     return _approve(proposal, "user") if agreed else None
+
+
+def review_unconfined(session: Session, proposal: Proposal) -> Approved | None:
+    """A blocked write looks like any permission error, so after one the user may ask for an ordinary run."""
+    session.display.notice("That ran confined to reading, which may be the cause of the permission error.")
+    keyboard, spent = session.keyboard, session.piped and session.piped.spent
+    agreed = keyboard and not spent and keyboard.confirm("run it again, unconfined?")
+    return _approve(proposal, "user") if agreed else None
+
+
+def _with_outlook(session: Session, proposal: Proposal) -> Proposal:
+    if proposal.verdict.risk is Risk.NONE or proposal.undo or proposal.own or session.options.output is Output.PRINT:
+        return proposal
+    outlook = undoing.outlook(session, proposal.verdict)
+    return replace(proposal, undo=outlook.note, undoable=outlook.available)
+
+
+def _previewed(session: Session, proposal: Proposal, decision: Decision, *, first: bool) -> Choice | Proposal:
+    """Under --preview, nothing but a key makes the command run for real."""
+    if first:
+        _show(session, proposal)
+        changes = _preview(session, proposal)
+        if not session.keyboard:
+            status = Status.REFUSED if changes is None else Status.PROPOSED
+            return Result(status, proposal, preview=changes, refusal=previewing.obstacle(session, proposal))
+    asked = Decision(Consent.ASK, decision.why) if decision.consent is Consent.RUN else decision
+    return _ask(session, proposal, asked)
+
+
+def _preview(session: Session, proposal: Proposal) -> Mapping[str, object] | None:
+    if obstacle := previewing.obstacle(session, proposal):
+        session.display.notice(f"No preview: {obstacle}.")
+        return None
+    return previewing.show(session, _approve(proposal, "preview"))
 
 
 def _is_sure(keyboard: Keyboard, decision: Decision) -> bool:
@@ -90,7 +133,7 @@ def _settle_alone(session: Session, proposal: Proposal, decision: Decision) -> C
         return handing.offer_hand_off(session, proposal) or refusal
     if decision.consent is Consent.RUN:
         _show(session, proposal)
-        return _approve(proposal, decision.why)
+        return _approve(proposal, decision.why, confined=decision.confined)
     return None
 
 
@@ -116,6 +159,9 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
             return _revise(keyboard, proposal)
         case "t":
             return handing.hand_off(session, proposal)
+        case "p":
+            _preview(session, proposal)
+            return proposal
         case "c":
             return handing.copy(session, proposal)
         case "x":
@@ -140,8 +186,8 @@ def _explain(session: Session, proposal: Proposal) -> None:
         session.display.error(error)
 
 
-def _approve(proposal: Proposal, by: str) -> Approved:
-    return Approved(proposal.cmd, proposal.verdict, by, proposal.edited)
+def _approve(proposal: Proposal, by: str, *, confined: bool = False) -> Approved:
+    return Approved(proposal.cmd, proposal.verdict, by, proposal.edited, confined, proposal.undoable)
 
 
 def _refuse(session: Session, proposal: Proposal, why: str) -> Result:

@@ -44,5 +44,6 @@ def _take(session: Session, line: str) -> None:
 
 def _run_as_typed(session: Session, cmd: str) -> None:
     _, choice = gate.review(session, replace(proposing.judged(session, Reply(cmd)), own=True))
-    if isinstance(choice, Approved) and (status := running.run_approved(session, choice).exit_code):
-        session.display.notice(f"Status {status}.")
+    outcome = running.run_approved(session, choice) if isinstance(choice, Approved) else None
+    if outcome and outcome.exit_code:
+        session.display.notice(f"Status {outcome.exit_code}.")

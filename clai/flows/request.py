@@ -6,14 +6,15 @@ from dataclasses import replace
 from clai.context import briefing
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
-from clai.core.proposal import Outcome, Proposal
+from clai.core.proposal import Approved, Outcome, Proposal
 from clai.core.reply import Reply
-from clai.flows import gate, handing, proposing, records, running, second_opinion, setup
+from clai.flows import gate, handing, proposing, records, running, second_opinion, setup, undoing
 from clai.flows.result import Result, Status
 from clai.flows.second_opinion import Intent
 from clai.flows.session import Output, Session
 from clai.flows.turn import Turn
 from clai.runner import run, sharing
+from clai.runner.confinement import support
 
 _READER_LEFT = 141
 """128 + SIGPIPE."""
@@ -42,6 +43,7 @@ def _intent(session: Session, request: str) -> Intent:
 def follow(turn: Turn, reply: Reply) -> Result:
     """Take a reply to its end, through any revisions and repairs."""
     session = turn.session
+    undoing.recover(session)
     failed: Result | None = None
     while reply.cmd:
         proposal, choice = gate.review(session, proposing.from_model(turn, reply))
@@ -53,7 +55,9 @@ def follow(turn: Turn, reply: Reply) -> Result:
         elif handing.leave_to_shell(session, proposal):
             return Result(Status.PROPOSED, proposal)
         else:
-            outcome = running.run_approved(session, choice)
+            outcome = _run(session, proposal, choice)
+            if not outcome:
+                return failed or Result(Status.REFUSED, proposal, refusal="undo proved impossible")
             result = Result(Status.RAN, proposal, outcome, answer=_interpret(turn, outcome))
             if sharing.wanted_terminal(outcome) and not run.has_terminal(running.echoes(session)):
                 session.display.notice("It needs a full terminal. Its earlier steps may already have taken effect.")
@@ -64,6 +68,14 @@ def follow(turn: Turn, reply: Reply) -> Result:
             reply = turn.ask(Purpose.REPAIR, briefing.failure(sharing.excerpt(outcome, session.settings.result_lines)))
     answered = _answer(session, reply)
     return failed or answered
+
+
+def _run(session: Session, proposal: Proposal, approved: Approved) -> Outcome | None:
+    outcome = running.run_approved(session, approved)
+    if outcome and approved.confined and sharing.may_be_blocked(outcome) and not support.status():
+        again = gate.review_unconfined(session, proposal)
+        return running.run_approved(session, again) if again else outcome
+    return outcome
 
 
 def _answer(session: Session, reply: Reply) -> Result:

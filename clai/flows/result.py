@@ -1,5 +1,6 @@
 """How a request ended."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -23,4 +24,5 @@ class Result:
     answer: str = ""
     """The model's words, when they answer the request or interpret the outcome."""
     refusal: str = ""
+    preview: Mapping[str, object] | None = None
     error: ClaiError | None = None

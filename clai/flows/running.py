@@ -1,31 +1,72 @@
-"""Runs an approved command, keeps the record of it, and lets the user's shell catch up."""
+"""Runs an approved command under the protection of undo, keeps the record, and lets the user's shell catch up."""
+
+from __future__ import annotations
 
 import os
+from dataclasses import replace
 
 from clai.core.proposal import Approved, Outcome
+from clai.core.risk import Risk
+from clai.flows import undoing
 from clai.flows.session import Output, Session
 from clai.runner import run
+from clai.runner.undo import saving
+from clai.safety import judge
 from clai.store import audit
 
 
-def run_approved(session: Session, approved: Approved) -> Outcome:
-    cwd, outcome = session.cwd, None
+def run_approved(session: Session, approved: Approved) -> Outcome | None:
+    """None if undo was promised but proved impossible, and nobody agreed to go on without it."""
+    try:
+        protection = _protect(session, approved)
+    except saving.UnprotectableError as error:
+        protection = None
+        if approved.undo_promised and not goes_on_without_undo(session, error):
+            return None
+    try:
+        outcome = _run(session, approved)
+    finally:
+        changed = undoing.seal(session, protection) if protection else ()
+    _carry_over(session, approved, outcome)
+    return replace(outcome, changed=changed)
+
+
+def echoes(session: Session) -> bool:
+    return session.options.output is Output.TEXT
+
+
+def goes_on_without_undo(session: Session, error: saving.UnprotectableError) -> bool:
+    session.display.notice(f"There will be no undo after all: {error}.")
+    return bool(session.keyboard and session.keyboard.confirm("run it without undo?"))
+
+
+def _protect(session: Session, approved: Approved) -> saving.Protection | None:
+    if approved.verdict.risk is Risk.NONE:
+        return None
+    # Judged again, because what a wildcard matches may have changed while the prompt waited.
+    outlook = undoing.outlook(session, judge.judge(approved.cmd, session.cwd))
+    if not outlook.available:
+        raise saving.UnprotectableError("the files have changed since the command was shown")
+    try:
+        return undoing.protect(session, approved.cmd, outlook)
+    finally:
+        session.display.settle()
+
+
+def _run(session: Session, approved: Approved) -> Outcome:
+    cwd, exit_code = session.cwd, None
     if session.handoff:
         session.handoff.remember(approved.cmd)
     try:
         outcome = run.run(approved, session.bash, cwd=cwd, piped=session.piped, echo=echoes(session))
+        exit_code = outcome.exit_code
     except KeyboardInterrupt:
         if session.keyboard:
             session.keyboard.say("")  # End the line that holds the terminal's ^C.
         raise
     finally:
-        audit.record(approved, cwd, outcome.exit_code if outcome else None, session.report, known=session.secrets)
-    _carry_over(session, approved, outcome)
+        audit.record(approved, cwd, exit_code, session.report, known=session.secrets)
     return outcome
-
-
-def echoes(session: Session) -> bool:
-    return session.options.output is Output.TEXT
 
 
 def _carry_over(session: Session, approved: Approved, outcome: Outcome) -> None:

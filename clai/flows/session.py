@@ -45,6 +45,7 @@ class Options:
     output: Output = Output.TEXT
     question: bool = False
     yes: bool = False
+    preview: bool = False
     wait_for_stdin: bool = False
     instructions: str = ""
     misplaced_option: str = ""

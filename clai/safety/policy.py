@@ -9,6 +9,7 @@ from clai.core.proposal import Proposal
 from clai.core.redaction import contains_mask
 from clai.core.risk import Risk
 from clai.core.tools import Tool
+from clai.core.verdict import Reach
 
 
 class Consent(Enum):
@@ -23,6 +24,7 @@ class Decision:
     consent: Consent
     why: str
     """What approved the command, or why it is refused or needs a person."""
+    confined: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,12 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
         return Decision(consent, "a danger-zone command always needs a person's approval")
     if policy.yes:
         return Decision(Consent.RUN, "--yes")
-    in_doubt = proposal.doubts or verdict.problems or verdict.effects.secrets
+    # Confinement would stop sudo from working at all, and nothing else vouches for what root does.
+    in_doubt = (
+        proposal.doubts or verdict.problems or verdict.effects.secrets or Reach.PRIVILEGE in verdict.effects.reach
+    )
     if not in_doubt and proposal.risk in _WITHIN_APPETITE[policy.appetite]:
-        return Decision(Consent.RUN, "risk appetite")
+        return Decision(Consent.RUN, "risk appetite", confined=proposal.risk is Risk.NONE)
     return Decision(Consent.ASK, "it needs approval, which --yes gives")
 
 

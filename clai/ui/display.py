@@ -49,6 +49,12 @@ class Display:
             case Notice(text):
                 self.notice(text)
 
+    def wait(self, label: str) -> None:
+        self._activity.wait(label)
+
+    def preview(self, changes: Text) -> None:
+        self._terminal.print(changes)
+
     def stream(self, markdown: Callable[[], str]) -> None:
         self._activity.stream(markdown)
 
@@ -130,6 +136,8 @@ class Display:
             text.append(f"\n  - {_one_line(reason)}")
         for warning in (*verdict.problems, *proposal.doubts):
             text.append("\n  ! ", "bold yellow").append(_one_line(warning))
+        if proposal.undo:
+            text.append(f"\n  {_one_line(proposal.undo)}", self._muted if proposal.undoable else "")
         return text
 
     def _open(self, stream: TextIO) -> Console:

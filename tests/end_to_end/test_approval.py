@@ -103,7 +103,7 @@ def test_an_edit_is_prefilled_and_judged_afresh(clai, model, term):
     terminal.wait_for("edit: ls a")
     terminal.enter(" && rm a")
     terminal.wait_for("$ ls a && rm a\n  DANGER ZONE")
-    terminal.wait_for("deletes a\n" + ASK)
+    terminal.wait_for(ASK, count=2)
     terminal.enter("n")
     assert terminal.finish() == 126
 

@@ -4,7 +4,7 @@ from clai.core.proposal import Proposal
 from clai.core.redaction import redact
 from clai.core.reply import Reply, Variable
 from clai.core.risk import Risk
-from clai.core.verdict import Effects, Verdict
+from clai.core.verdict import Effects, Reach, Verdict
 from clai.safety.policy import Consent, Policy, decide
 
 RUN, ASK, TWICE, REFUSE = Consent.RUN, Consent.ASK, Consent.ASK_TWICE, Consent.REFUSE
@@ -22,6 +22,7 @@ GREEN = Verdict(Risk.NONE)
         (Proposal(Reply("x"), GREEN, doubts=("odd",)), [ASK, ASK, ASK, RUN]),
         (Proposal(Reply("x"), Verdict(Risk.NONE, problems=("missing",))), [ASK, ASK, ASK, RUN]),
         (Proposal(Reply("x"), Verdict(Risk.NONE, effects=Effects(secrets=(".env",)))), [ASK, ASK, ASK, RUN]),
+        (Proposal(Reply("x"), Verdict(Risk.NONE, effects=Effects(reach={Reach.PRIVILEGE}))), [ASK, ASK, ASK, RUN]),
         (Proposal(Reply("x"), Verdict(Risk.DANGER)), [TWICE] * 4),
         (Proposal(Reply("x", risk=Risk.DANGER), GREEN), [TWICE] * 4),
         (Proposal(Reply("x"), Verdict(Risk.DANGER, refusal="wipes /"), allowed_by="x"), [REFUSE] * 4),
@@ -38,3 +39,8 @@ def test_consent_at_each_appetite_and_with_yes(proposal, expected):
 def test_the_second_question_can_be_turned_off_but_not_the_first():
     policy = Policy(2, yes=True, confirm_danger=False)
     assert decide(Proposal(Reply("x"), Verdict(Risk.DANGER)), policy).consent is ASK
+
+
+def test_only_what_runs_because_it_is_read_only_is_confined():
+    assert decide(Proposal(Reply("x"), GREEN), Policy(2)).confined
+    assert not decide(Proposal(Reply("x"), Verdict(Risk.REVERSIBLE)), Policy(2)).confined
