@@ -36,6 +36,7 @@ ONLY_IF_USED = (
     "clai.flows.integration",
     "clai.flows.interview",
     "clai.flows.previewing",
+    "clai.flows.previewing",
     "clai.flows.trial",
     "clai.runner.confinement.support",
     "clai.providers.hosted",

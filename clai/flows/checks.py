@@ -18,6 +18,7 @@ from clai.providers import keys
 from clai.providers.local import runtime, stock
 from clai.runner import bash
 from clai.runner.confinement import support
+from clai.runner.preview import rehearsal
 from clai.safety import user_rules
 from clai.safety.fit import sources
 from clai.shell import block, detection, probe, profile, saved
@@ -154,6 +155,12 @@ def _confinement(patient: Patient) -> Iterator[Finding]:
         yield Finding(Mark.FINE, "Landlock and seccomp hold a command that runs unasked to reading")
 
 
+def _preview(patient: Patient) -> Iterator[Finding]:
+    if why := rehearsal.status():
+        raise SkippedError(f"not available: {why}")
+    yield Finding(Mark.FINE, "on an overlay in a user namespace")
+
+
 def _built_in_model(patient: Patient) -> Iterator[Finding]:
     settings = patient.configured()
     try:
@@ -224,6 +231,7 @@ CHECKS = (
     Check("model", _model),
     Check("Bash", _bash),
     Check("confinement", _confinement, needed=False),
+    Check("preview", _preview, needed=False),
     Check("integration", _integration, needed=False),
     Check("built-in model", _built_in_model),
     Check("history", _history, needed=False),

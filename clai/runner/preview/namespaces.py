@@ -1,0 +1,122 @@
+"""The Linux calls behind a preview: namespaces of its own, in which only overlays can be written."""
+
+import ctypes
+import os
+import signal
+import stat
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+STATE = "/dev/pts"
+"""Where a preview keeps its memory-backed files: outside any previewed tree, and in place of every terminal."""
+SCRATCH = f"{STATE}/tmp"
+
+_MOST_FILES = 500_000
+_HARMLESS_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+_NEW_MOUNTS, _NEW_UTS, _NEW_IPC, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = (1 << bit for bit in (17, 26, 27, 28, 29, 30))
+_READ_ONLY, _NO_SETUID, _NO_DEVICES, _NO_PROGRAMS = 1, 2, 4, 8
+_BIND, _MOVE, _PRIVATE = 1 << 12, 1 << 13, 1 << 18
+_MOUNT_SETATTR, _AT_FDCWD, _AT_RECURSIVE = 442, -100, 0x8000
+_SET_PARENT_DEATH_SIGNAL, _DROP_CAPABILITY = 1, 24
+_CAPABILITIES_BEYOND_FILES = range(8, 64)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    folder: str
+    real: str
+    """A way to the real folder, which the overlay hides."""
+    upper: str
+    """Holds whatever was written."""
+    top: os.stat_result
+    """How `upper` itself began."""
+
+
+def enter() -> None:
+    """The caller's next child will be process 1, and everything in there ends with it."""
+    flags = _NEW_USERS | _NEW_MOUNTS | _NEW_PIDS | _NEW_NETWORK | _NEW_IPC | _NEW_UTS
+    _call("a user namespace", "unshare", flags)
+
+
+def die_with_parent() -> None:
+    _call("a signal on clai's exit", "prctl", _SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+
+
+def freeze(size: int) -> None:
+    """Make every mount read-only, which also holds modes and times, and set aside `size` bytes for changes."""
+    _set_attributes("/", add=_READ_ONLY)
+    for device in filter(os.path.exists, _HARMLESS_DEVICES):
+        _mount(device, device, flags=_BIND)
+    _set_attributes("/", add=_NO_DEVICES)
+    for device in filter(os.path.exists, _HARMLESS_DEVICES):
+        _set_attributes(device, remove=_NO_DEVICES)
+    with suppress(OSError):  # Containers forbid this. The old /proc then stays, read-only.
+        _mount("proc", "/proc", "proc", _READ_ONLY | _NO_SETUID | _NO_DEVICES | _NO_PROGRAMS)
+    _mount("tmpfs", STATE, "tmpfs", _NO_DEVICES, f"size={size},nr_inodes={_MOST_FILES},mode=700")
+    os.mkdir(SCRATCH)
+    try:
+        os.setxattr(STATE, "user.clai", b"")
+    except OSError as error:
+        raise OSError(error.errno, "an overlay in memory needs Linux 6.6 or later") from None
+
+
+def cover(folders: Sequence[str]) -> list[Overlay]:
+    """Put an overlay on each folder that takes one. All are made before any hides another's folder."""
+    overlays, failure = [], None
+    for number, folder in enumerate(folders):
+        try:
+            overlays.append(_overlay(folder, Path(STATE, str(number))))
+        except OSError as error:
+            failure = error
+    if failure and not overlays:
+        raise failure
+    for overlay in overlays:
+        _mount(str(Path(overlay.upper).with_name("merged")), overlay.folder, flags=_MOVE)
+    return overlays
+
+
+def is_full() -> bool:
+    room = os.statvfs(STATE)
+    return not room.f_bavail or not room.f_favail
+
+
+def give_up_mounting() -> None:
+    """Root keeps its power over files, so that its preview is true, and loses the rest."""
+    last = int(Path("/proc/sys/kernel/cap_last_cap").read_bytes())
+    for capability in _CAPABILITIES_BEYOND_FILES:
+        if capability <= last:
+            _call("dropping a capability", "prctl", _DROP_CAPABILITY, capability, 0, 0, 0)
+
+
+def _overlay(folder: str, state: Path) -> Overlay:
+    # By descriptor, since a comma or a colon in the name would be read as part of the options.
+    real = f"/proc/self/fd/{os.open(folder, os.O_PATH | os.O_DIRECTORY)}/."
+    upper, work, merged = state / "upper", state / "work", state / "merged"
+    for made in (upper, work, merged):
+        made.mkdir(parents=True)
+    status = os.stat(real)
+    if os.geteuid() == 0:
+        os.chown(upper, status.st_uid, status.st_gid)
+    upper.chmod(stat.S_IMODE(status.st_mode))
+    _mount("overlay", str(merged), "overlay", _NO_DEVICES, f"lowerdir={real},upperdir={upper},workdir={work},userxattr")
+    return Overlay(folder, real, str(upper), upper.stat())
+
+
+def _mount(source: str, target: str, kind: str = "", flags: int = 0, options: str = "") -> None:
+    what = f"mounting {kind or target}"
+    _call(what, "mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode())
+
+
+def _set_attributes(path: str, add: int = 0, remove: int = 0) -> None:
+    change = struct.pack("4Q", add, remove, _PRIVATE, 0)
+    _call("a read-only mount", "syscall", _MOUNT_SETATTR, _AT_FDCWD, path.encode(), _AT_RECURSIVE, change, len(change))
+
+
+def _call(what: str, function: str, *arguments: int | bytes) -> None:
+    words = (ctypes.c_long(value) if isinstance(value, int) else value for value in arguments)
+    if getattr(ctypes.CDLL(None, use_errno=True), function)(*words) < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"this system refuses {what} ({os.strerror(number)})")

@@ -1,0 +1,97 @@
+"""Boils any number of changes down to totals, a short list of each kind, and a few texts to show as diffs."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from clai.core.text import size_of
+from clai.runner.preview.comparing import Pair, Version, same_contents
+from clai.runner.preview.findings import Action, Edit, Group, Item
+
+_MOST_LISTED = 10
+_MOST_EDITS = 3
+_LARGEST_TEXT = 128 * 1024
+
+
+@dataclass(frozen=True)
+class Summary:
+    groups: tuple[Group, ...]
+    edits: tuple[Edit, ...]
+    touched: int
+
+
+def summarise(pairs: Sequence[Pair]) -> Summary:
+    items: dict[Action, list[Item]] = {action: [] for action in Action}
+    rewritten: list[tuple[Version | None, Version]] = []
+    touched = 0
+    for old, new in pairs:
+        if old and not new:
+            items[Action.DELETED].append(_item(old))
+        elif new and not old:
+            items[Action.CREATED].append(_item(new))
+            rewritten.append((None, new))
+        elif old and new and old.path != new.path:
+            items[Action.RENAMED].append(replace(_item(new), origin=old.path, details=tuple(_differences(old, new))))
+        elif old and new and (details := tuple(_differences(old, new))):
+            items[Action.CHANGED].append(replace(_item(new), details=details))
+            rewritten.append((old, new))
+        elif old and new and not new.is_folder:
+            touched += old.status.st_mtime_ns != new.status.st_mtime_ns
+    rewritten.sort(key=lambda pair: (pair[0] is None, pair[1].path))
+    edits = filter(None, (_edit(old, new) for old, new in rewritten))
+    groups = tuple(_group(action, found) for action, found in items.items() if found)
+    return Summary(groups, tuple(islice(edits, _MOST_EDITS)), touched)
+
+
+def _item(version: Version) -> Item:
+    details = (f"link to {version.contents}",) if version.kind == stat.S_IFLNK else ()
+    return Item(version.path, version.is_folder, int(not version.is_folder), version.size, details=details)
+
+
+def _differences(old: Version, new: Version) -> Iterator[str]:
+    if not same_contents(old, new):
+        yield f"link to {new.contents}" if new.kind == stat.S_IFLNK else f"contents, was {size_of(old.size)}"
+    was, now = old.status, new.status
+    if was.st_mode != now.st_mode:
+        yield f"mode {stat.S_IMODE(was.st_mode):03o} -> {stat.S_IMODE(now.st_mode):03o}"
+    if (was.st_uid, was.st_gid) != (now.st_uid, now.st_gid):
+        yield f"owner {was.st_uid}:{was.st_gid} -> {now.st_uid}:{now.st_gid}"
+
+
+def _group(action: Action, items: list[Item]) -> Group:
+    items.sort(key=lambda item: item.path)
+    # What a new folder holds is news, so it is folded away only when there is too much to list.
+    spelled_out = action is Action.CHANGED or (action is Action.CREATED and len(items) <= _MOST_LISTED)
+    lines = items if spelled_out else _folded(items)
+    files, size = sum(item.files for item in items), sum(item.size for item in items)
+    return Group(action, files, len(items) - files, size, tuple(lines[:_MOST_LISTED]), len(lines[_MOST_LISTED:]))
+
+
+def _folded(items: list[Item]) -> list[Item]:
+    """Count each item into its folder, if the same happened to that. Children sort after their parents."""
+    lines = {item.path: item for item in items}
+    for path in reversed(list(lines)):
+        item, (folder, name) = lines[path], os.path.split(path)
+        parent = lines.get(folder)
+        if parent and item.origin in ("", f"{parent.origin}/{name}") and not (item.origin and item.details):
+            lines[folder] = replace(parent, files=parent.files + item.files, size=parent.size + item.size)
+            del lines[path]
+    return list(lines.values())
+
+
+def _edit(old: Version | None, new: Version) -> Edit | None:
+    before, after = _text(old) if old else "", _text(new)
+    return None if before is None or after is None or before == after else Edit(new.path, before, after)
+
+
+def _text(version: Version) -> str | None:
+    if version.kind != stat.S_IFREG or version.size > _LARGEST_TEXT:
+        return None
+    try:
+        text = Path(version.stored_at).read_bytes().decode("utf-8")
+    except (UnicodeDecodeError, PermissionError):
+        return None
+    return None if "\0" in text else text
