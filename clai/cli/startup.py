@@ -56,6 +56,7 @@ ONLY_IF_USED = (
     "clai.ui.clipboard",
     "clai.ui.editor",
     "clai.ui.prose",
+    "clai.runner.undo.records",
     "clai.runner.undo.restoring",
     "clai.ui.undo_lists",
 )

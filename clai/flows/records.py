@@ -3,7 +3,7 @@
 import re
 
 from clai.flows.session import Output, Session
-from clai.runner.undo import journal
+from clai.runner.undo import journal, records
 from clai.store import audit, config, debug_log, history
 from clai.ui import transcript
 
@@ -23,7 +23,7 @@ def forget(session: Session) -> str:
     """Clear the history, and say what else still holds requests."""
     holders = (*history.clear(), *audit.holders(), *debug_log.holders())
     others = [f"{path} also holds requests or commands. Delete that file to remove them." for path in holders]
-    if journal.entries():
+    if records.names():
         others.append(
             f"The undo journal in {journal.folder()} holds commands and files. `clai undo --purge` clears it."
         )

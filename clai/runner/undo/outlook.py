@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from clai.core.errors import ClaiError
 from clai.core.risk import Risk
 from clai.core.text import size_of
 from clai.core.verdict import Effects, Reach, Verdict
-from clai.runner.undo import journal
+from clai.runner.undo import images, journal, records, saving
 from clai.store.settings import MIB, Settings
 
 MOST_ENTRIES = 20_000
@@ -71,11 +72,30 @@ def _named(effects: Effects, note: str) -> Outlook:
 
 def _ruled_out(effects: Effects, settings: Settings) -> str:
     if effects.shreds:
-        earlier = "; `clai undo --purge` clears copies saved earlier" if journal.entries() else ""
+        earlier = "; undo may hold an earlier copy, which `clai undo --purge` deletes" if _was_saved(effects) else ""
         return f"no copy is kept of what it shreds{earlier}"
-    if not settings.undo_max_bytes:
-        return "undo_max_bytes is 0"
+    if not settings.undo_max_bytes or not settings.undo_max_days:
+        return "it is turned off in the settings"
+    if _touches_the_journal(effects):
+        return "it may change the folder where clai keeps its undo data"
     return next((reason for reach, reason in _OUT_OF_REACH.items() if reach in effects.reach), "")
+
+
+def _was_saved(effects: Effects) -> bool:
+    """Whether an earlier step saved a file by a name that this command writes. If in doubt, yes."""
+    if effects.unnamed_writes:
+        return bool(records.names())
+    named = {os.path.realpath(path) for path in effects.writes}
+    try:
+        saved = (path for entry in journal.entries() for path in records.change_in(entry.folder).changed)
+        return any(not named.isdisjoint((path, *images.ancestors(path))) for path in saved)
+    except ClaiError:
+        return True
+
+
+def _touches_the_journal(effects: Effects) -> bool:
+    own = Path(images.own_folder())
+    return any(map(own.is_relative_to, effects.removals)) or any(Path(p).is_relative_to(own) for p in effects.writes)
 
 
 def _too_costly(effects: Effects, settings: Settings) -> str:
@@ -85,7 +105,7 @@ def _too_costly(effects: Effects, settings: Settings) -> str:
         return f"its files exceed the {size_of(settings.undo_max_bytes)} that undo may keep"
     if not copied.complete:
         return "it may change too many files to save"
-    return "the disk is short of space" if copied.size > _free_bytes() else ""
+    return "the disk is short of space" if copied.size and copied.size + saving.SPARE_BYTES > _free_bytes() else ""
 
 
 def _with_snapshot(effects: Effects, folder: str, settings: Settings) -> Outlook:
@@ -114,6 +134,7 @@ def _tally(paths: Iterable[str], most: int) -> _Tally:
 def _statuses(paths: Iterable[str]) -> Iterator[os.stat_result]:
     """Everything at and under the paths, once each, lazily. What cannot be read is left for saving to find."""
     roots, folders = set(paths), []
+    skipped = {*roots, images.own_folder()}
     for path in roots:
         with suppress(OSError):
             yield (status := os.lstat(path))
@@ -121,7 +142,7 @@ def _statuses(paths: Iterable[str]) -> Iterator[os.stat_result]:
     while folders:
         with suppress(OSError), os.scandir(folders.pop()) as entries:
             for entry in entries:
-                if entry.path not in roots:
+                if entry.path not in skipped:
                     yield entry.stat(follow_symlinks=False)
                     folders += [entry.path] if entry.is_dir(follow_symlinks=False) else []
 

@@ -1,0 +1,121 @@
+"""A change that clai ran can be taken back, but only after the user has seen what that will do."""
+
+import pytest
+
+ASK = "undo this? [y/N]:"
+
+
+@pytest.fixture
+def ran(clai, model):
+    def run(cmd):
+        model.reply(cmd)
+        done = clai.headless("--yes", "change it")
+        assert done.returncode == 0, done.stderr
+        return done
+
+    clai.configure(confirm_dangerous_commands="false")
+    return run
+
+
+def names(clai):
+    return sorted(path.name for path in clai.work.iterdir())
+
+
+def approve(clai, model, cmd):
+    model.reply(cmd)
+    terminal = clai.at_terminal("change it")
+    terminal.wait_for("execute command?")
+    terminal.enter("y")
+    assert terminal.finish() == 0
+    return terminal.text
+
+
+def test_a_deletion_is_undone_and_redone(clai, model, ran):
+    (clai.work / "notes").mkdir()
+    (clai.work / "notes" / "a").write_text("kept")
+    assert "undo: available" in approve(clai, model, "rm -r notes")
+    assert names(clai) == []
+    terminal = clai.at_terminal("undo")
+    terminal.wait_for(ASK)
+    assert "$ rm -r notes\n  restore  notes" in terminal.text
+    assert names(clai) == []
+    terminal.enter("y")
+    assert terminal.finish() == 0
+    assert (clai.work / "notes" / "a").read_text() == "kept"
+    assert clai.headless("redo", "--yes").returncode == 0
+    assert names(clai) == []
+
+
+def test_undo_needs_consent(clai, ran):
+    ran("touch a")
+    terminal = clai.at_terminal("undo")
+    terminal.wait_for(ASK)
+    terminal.enter("")
+    assert terminal.finish() == 126
+    assert clai.headless("undo", input="y\n").returncode == 126
+    result, status = clai.json("undo")
+    assert (result["status"], status) == ("refused", 126)
+    assert names(clai) == ["a"]
+
+
+@pytest.mark.parametrize(("line", "left"), [("undo --yes", "ab"), ("--yes undo", "ab"), ("undo 2 --yes", "a")])
+def test_the_last_steps_are_undone(clai, ran, line, left):
+    for name in "abc":
+        ran(f"touch {name}")
+    assert clai.headless(*line.split()).returncode == 0
+    assert names(clai) == list(left)
+
+
+def test_a_file_changed_since_is_named_and_nothing_is_undone(clai, ran):
+    ran("touch first second")
+    (clai.work / "second").write_text("later work")
+    done = clai.headless("undo", "--yes")
+    assert done.returncode == 125
+    assert "second" in done.stderr
+    assert names(clai) == ["first", "second"]
+
+
+def test_an_unknown_script_is_undone_from_a_snapshot(clai, model, ran):
+    (clai.work / "tidy.sh").write_text("echo new > data; touch made")
+    (clai.work / "data").write_text("old")
+    assert "undo: only for files under this folder" in approve(clai, model, "sh ./tidy.sh")
+    result, status = clai.json("undo", "--yes")
+    assert (result["status"], status) == ("undone", 0)
+    assert {"path": str(clai.work / "made"), "action": "remove"} in result["changes"]
+    assert (clai.work / "data").read_text() == "old"
+
+
+def test_held_space_is_told_of_listed_and_purged(clai, model, ran):
+    (clai.work / "big").write_bytes(b"x" * 12_000_000)
+    assert "still takes up 12 MB" in approve(clai, model, "rm big")
+    assert "$ rm big" in clai.headless("undo", "--list").stdout
+    assert "clai undo --purge" in clai.headless("--clear-history").stdout
+    assert clai.json("undo", "--purge")[0]["freed_bytes"] >= 12_000_000
+    assert clai.json("undo", "--list") == ({"entries": []}, 0)
+    assert "--purge" not in clai.headless("--clear-history").stdout
+
+
+def test_the_loop_has_undo_and_redo(clai, ran):
+    ran("touch a")
+    terminal = clai.at_terminal()
+    terminal.wait_for("clai>")
+    terminal.enter("/undo")
+    terminal.wait_for(ASK)
+    terminal.enter("y")
+    terminal.wait_for("clai>", count=2)
+    assert names(clai) == []
+    terminal.enter("/redo")
+    terminal.wait_for("redo this?")
+    terminal.enter("y")
+    terminal.wait_for("Redone.")
+    assert names(clai) == ["a"]
+
+
+def test_nothing_to_undo_and_no_steps_are_wrong_usage(clai):
+    assert clai.headless("undo", "--yes").returncode == 2
+    assert clai.headless("undo", "0").returncode == 2
+
+
+def test_other_words_after_undo_make_a_request(clai, model):
+    model.reply("git reset HEAD~")
+    assert clai.json("undo", "my", "last", "commit")[0]["cmd"] == "git reset HEAD~"
