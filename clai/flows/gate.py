@@ -10,6 +10,7 @@ from clai.flows import explaining, handing, previewing, proposing, running, undo
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
 from clai.runner import run
+from clai.runner.confinement import support
 from clai.safety import judge, permissions
 from clai.safety.policy import Consent, Decision, Policy, decide
 from clai.ui import editor
@@ -44,6 +45,8 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
     while True:
         proposal = _with_outlook(session, proposal)
         decision = decide(proposal, _policy(session))
+        if decision.confined and support.would_mislead(proposal.cmd):
+            decision = Decision(Consent.ASK, "it would give a wrong answer if confined, so it needs approval")
         session.trace("verdict", cmd=proposal.cmd, risk=proposal.risk.label, consent=decision.consent.name)
         if session.options.preview and decision.consent is not Consent.REFUSE:
             choice = _previewed(session, proposal, decision, first=preview_first)

@@ -14,7 +14,6 @@ from clai.flows.second_opinion import Intent
 from clai.flows.session import Output, Session
 from clai.flows.turn import Turn
 from clai.runner import run, sharing
-from clai.runner.confinement import support
 
 _READER_LEFT = 141
 """128 + SIGPIPE."""
@@ -72,7 +71,7 @@ def follow(turn: Turn, reply: Reply) -> Result:
 
 def _run(session: Session, proposal: Proposal, approved: Approved) -> Outcome | None:
     outcome = running.run_approved(session, approved)
-    if outcome and approved.confined and sharing.may_be_blocked(outcome) and not support.status():
+    if outcome and approved.confined and sharing.may_be_blocked(outcome):
         again = gate.review_unconfined(session, proposal)
         return running.run_approved(session, again) if again else outcome
     return outcome
