@@ -47,10 +47,10 @@ class Version:
             return self.stored_at
 
     def children(self) -> dict[str, "Version"]:
-        if not self.is_folder or not os.access(self.stored_at, os.R_OK | os.X_OK):
+        try:
+            return {name: self._child(name) for name in os.listdir(self.stored_at)} if self.is_folder else {}
+        except PermissionError:
             return {}
-        with os.scandir(self.stored_at) as entries:
-            return {entry.name: self._child(entry.name) for entry in entries}
 
     def child(self, name: str) -> "Version | None":
         try:
