@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -12,11 +13,17 @@ from typing import BinaryIO
 if sys.platform == "linux":
     import fcntl
 
+SPARE_BYTES = 64 << 20
+"""Saving never takes the last of a disk."""
 _CHUNK = 1 << 20
 _FICLONE = 0x40049409
 _NO_ATIME = getattr(os, "O_NOATIME", 0)
 _PLAIN = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 """A link or a FIFO that has taken a file's place is neither followed nor waited for."""
+
+
+def has_room(folder: str | os.PathLike[str], needed: int) -> bool:
+    return not needed or needed + SPARE_BYTES <= shutil.disk_usage(folder).free
 
 
 def names_in(folder: str) -> list[str]:

@@ -112,8 +112,12 @@ def _adopt(entry: Path, report: Report) -> None:
     if records.has_expired(entry.name) or not (entry / "saved.json").exists():
         records.discard(entry)
         return
-    saved = sealing.saved_in(entry)
-    sealed = sealing.seal(entry, saved, report)
+    try:
+        saved = sealing.saved_in(entry)
+        sealed = sealing.seal(entry, saved, report)
+    except (OSError, ClaiError) as error:  # It keeps its data for another try, and must not hold up the rest.
+        report(Notice(f"The undo record {entry} cannot be finished ({error}). `clai undo --purge` clears it."))
+        return
     sealing.publish(entry, sealed)
     if sealed.changed:
         report(

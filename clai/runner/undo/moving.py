@@ -73,7 +73,7 @@ def _can_stay(path: str, node: Node, move: Move) -> bool:
         return False
     if node.is_file:
         in_place = source is not None and source.is_file and source.inode == target.inode
-        return in_place or (node.inode, node.mtime, node.links) == (target.inode, target.mtime, 1)
+        return in_place or (node.inode, node.mtime, node.links) == (target.inode, target.mtime, target.links)
     return (node.points_to, node.device) == (target.points_to, target.device)
 
 

@@ -1,10 +1,9 @@
 """Saves a command's targets before it runs, in a way that the command cannot notice."""
 
 import os
-import shutil
 import stat
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from clai.core.errors import ClaiError
 from clai.core.events import Report
 from clai.core.text import size_of
 from clai.runner.undo import disk, images, journal, records, sealing
-from clai.runner.undo.images import Image, Node
+from clai.runner.undo.images import Image
 from clai.runner.undo.meter import metered
 from clai.runner.undo.records import Side
 from clai.runner.undo.sealing import Saved
@@ -24,8 +23,6 @@ from clai.store import files
 from clai.store.settings import Settings
 
 MOST_PATHS = 1_000_000
-SPARE_BYTES = 64 << 20
-"""Left free for the command itself."""
 
 
 class UnprotectableError(Exception):
@@ -186,7 +183,9 @@ def _store(before: Side, linkable: set[str], report: Report) -> None:
     for path, node in metered("Saving for undo", before.files().values(), report):
         if not (path in linkable and _link(path, before.contents(node))):
             to_copy.append((path, node))
-    _require_space(before.store, (node for _, node in to_copy))
+    needed = records.space_of(node for _, node in to_copy)
+    if not disk.has_room(before.store, needed):
+        raise UnprotectableError(f"the disk is too short of space to save {size_of(needed)}")
     for path, node in metered("Copying for undo", to_copy, report):
         disk.copy(path, before.contents(node))
         os.utime(before.contents(node), ns=(node.atime, node.mtime))
@@ -198,9 +197,3 @@ def _link(path: str, contents: str) -> bool:
         os.link(path, contents)
         return True
     return False
-
-
-def _require_space(store: Path, nodes: Iterable[Node]) -> None:
-    needed, free = records.space_of(nodes), shutil.disk_usage(store).free
-    if needed and needed + SPARE_BYTES > free:
-        raise UnprotectableError(f"the disk is short of space: {size_of(needed)} to save, and {size_of(free)} free")

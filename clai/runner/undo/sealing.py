@@ -80,7 +80,7 @@ def _compare(folder: Path, saved: Saved, report: Report) -> Move:
         changed = {path for path in everything if _differs(path, before, after.get(path))}
         # Others are at work in the folders above too, so only their disappearance is put down to the command.
         changed -= {path for path in saved.around if path in after and after[path].is_folder}
-        parents = {os.path.dirname(path) for path in changed if _inode(before.image, path) != _inode(after, path)}
+        parents = _disturbed_parents(changed, before.image, after)
         kept = changed | parents | _names_of_the_same_files(changed, before.image, after)
         touched = {path for path in parents if _only_time_differs(before.image.get(path), after.get(path))}
         hashed = metered("Noting changes", kept & after.keys(), report)
@@ -96,10 +96,20 @@ def _is_in_place(root: str) -> bool:
     return os.path.realpath(parent) == parent
 
 
-def _inode(image: Image, path: str) -> tuple[str, int] | None:
-    """With the time, since a system may give a new file the number of one just deleted."""
-    node = image.get(path)
-    return (node.inode, node.mtime) if node else None
+def _disturbed_parents(changed: set[str], before: Image, after: Image) -> set[str]:
+    """An edit in place leaves its folder alone, and so must undoing it."""
+    parents = set()
+    for path in changed:
+        parent = os.path.dirname(path)
+        if parent not in parents and not (
+            _same("inode", path, before, after) and _same("mtime", parent, before, after)
+        ):
+            parents.add(parent)
+    return parents
+
+
+def _same(field: str, path: str, before: Image, after: Image) -> bool:
+    return path in before and path in after and getattr(before[path], field) == getattr(after[path], field)
 
 
 def _differs(path: str, before: Side, new: Node | None) -> bool:
@@ -143,7 +153,10 @@ def _with_digest(path: str, node: Node) -> Node:
 
 
 def _keep_only_own_copies(before: Side, report: Report) -> None:
-    """Drop what is not needed, and copy what is still linked to a living file, whose next edit would reach it."""
+    """Drop what is not needed, and copy what is still linked to a living file, whose next edit would reach it.
+
+    On a full disk the link has to do: undo checks that saved contents are intact.
+    """
     needed, store = before.files(), os.path.join(before.store, "")
     draft = store + "draft"
     Path(draft).unlink(missing_ok=True)
@@ -151,7 +164,7 @@ def _keep_only_own_copies(before: Side, report: Report) -> None:
         contents = store + name
         if name not in needed:
             os.unlink(contents)
-        elif (status := os.lstat(contents)).st_nlink > 1:
+        elif (status := os.lstat(contents)).st_nlink > 1 and disk.has_room(store, status.st_size):
             disk.copy(contents, draft)
             os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
             os.replace(draft, contents)
