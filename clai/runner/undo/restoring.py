@@ -147,7 +147,9 @@ def _alike(found: Node | None, expected: Node | None) -> bool:
     if not (found and expected):
         # A socket or a device may have been impossible to make again.
         return not found and not (expected and _can_be_made(expected))
-    user = 0 if sys.platform == "win32" else os.geteuid()
+    user = 0
+    if sys.platform != "win32":
+        user = os.geteuid()
     return (
         (found.mode, found.size, found.points_to) == (expected.mode, expected.size, expected.points_to)
         and (user != 0 or (found.uid, found.gid) == (expected.uid, expected.gid))

@@ -114,10 +114,8 @@ def _same(field: str, path: str, before: Image, after: Image) -> bool:
 
 def _differs(path: str, before: Side, new: Node | None) -> bool:
     old = before.image.get(path)
-    if not (old and new) or not _only_time_differs(old, new):
+    if not (old and new) or old.mtime != new.mtime or not _only_time_differs(old, new):
         return True
-    if old.mtime != new.mtime:
-        return old.is_file or old.is_folder or bool(old.points_to)  # A FIFO's or a device's time moves with use.
     if not old.is_file:
         return False
     # Clocks are coarse and times can be put back, so only the contents prove that a file is as it was.

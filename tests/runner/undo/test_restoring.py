@@ -11,7 +11,7 @@ from clai.runner.undo import journal, restoring
 from tests.support.journal import bash, picture, protect, redo, run, undo
 
 TREE = """mkdir -p d/e/empty ro far; echo a > a; echo b > b; echo f > d/f; echo r > ro/r; chmod 555 ro
-echo h > h; ln h far/h; ln -s a link; ln -s nowhere d/dangling; find . -exec touch -hd 2001-02-03 {} +"""
+mkfifo fifo; echo h > h; ln h far/h; ln -s a link; ln -s nowhere d/dangling; find . -exec touch -hd 2001-02-03 {} +"""
 NAMES = ["a", "b", "c", "two words", "new\nline", "-rf", "é😀", os.fsdecode(b"\xff\xfe"), "*", "a.b", "a\\"]
 
 
@@ -41,6 +41,7 @@ def tree(work):
         ("chmod 000 d/f d/e d", ["d"], []),
         ("chmod u+w ro; rm -r ro", ["ro"], []),
         ("touch d a", ["d", "a"], []),
+        ("touch -d 2002-02-02 fifo", ["fifo"], []),
         ("echo z > a; touch -r b a", ["a"], []),
     ],
 )
