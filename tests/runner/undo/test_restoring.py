@@ -15,6 +15,13 @@ mkfifo fifo; echo h > h; ln h far/h; ln -s a link; ln -s nowhere d/dangling; fin
 NAMES = ["a", "b", "c", "two words", "new\nline", "-rf", "é😀", os.fsdecode(b"\xff\xfe"), "*", "a.b", "a\\"]
 
 
+@pytest.fixture(autouse=True)
+def reopened(work):
+    """Pytest cannot always clear read-only folders away."""
+    yield
+    bash("chmod -R u+rwX .", work)
+
+
 @pytest.fixture
 def tree(work):
     bash(TREE, work)
