@@ -175,6 +175,10 @@ class Files:
         return f"{amount} under {files[0].text.rstrip('/')}/" if len(files) == 1 else f"{amount} in {_names(files)}"
 
 
+def is_stream_or_device(path: str) -> bool:
+    return path in _STREAMS or bool(_DEVICE.match(path))
+
+
 def _last_part(word: Word) -> str:
     return posixpath.basename(word.text.rstrip("/")) if word.known else HOLE
 

@@ -1,6 +1,7 @@
 """Collects what a walk finds, and turns it into a Verdict."""
 
-from dataclasses import dataclass, field
+import posixpath
+from dataclasses import dataclass, field, replace
 
 from clai.core.risk import Risk
 from clai.core.verdict import Effects, Reach, Verdict
@@ -8,6 +9,7 @@ from clai.safety.words import HOLE, Word
 
 MAX_REASONS = 8
 MAX_REASON_LENGTH = 100
+_SHREDDERS = {"shred", "gshred", "srm", "wipe"}
 DEFAULT_REASONS = {
     Risk.REVERSIBLE: "makes a change",
     Risk.UNKNOWN: "may do anything",
@@ -31,6 +33,8 @@ class Findings:
     commands: list[Seen] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     unnamed_writes: bool = False
+    distrusted: bool = False
+    """Its commands may not do what their rules say."""
     reach: set[Reach] = field(default_factory=set)
     secrets: list[str] = field(default_factory=list)
     stops_reading_early: bool = False
@@ -44,6 +48,10 @@ class Findings:
         self.refusal = self.refusal or f"it {reason}"
         self.note(Risk.DANGER, reason)
 
+    def distrust(self, reason: str) -> None:
+        self.distrusted = True
+        self.note(Risk.UNKNOWN, reason)
+
     def risk_since(self, count: int) -> Risk:
         """The gravest risk noted after the first `count` notes."""
         return max((risk for risk, _ in self.notes[count:]), default=Risk.NONE)
@@ -54,12 +62,12 @@ class Findings:
         if risk is Risk.UNKNOWN:
             self.unnamed_writes = True
 
-    def verdict(self) -> Verdict:
+    def verdict(self, footprint: Effects) -> Verdict:
         gravest_first = sorted(self.notes, key=lambda note: -note[0])
         reasons = dict.fromkeys(_shortened(reason) for _, reason in gravest_first if reason)
-        effects = Effects(
-            writes=tuple(dict.fromkeys(self.writes)),
-            unnamed_writes=self.unnamed_writes,
+        effects = replace(
+            footprint,
+            shreds=any(map(_shreds, self.commands)),
             reach=frozenset(self.reach),
             secrets=tuple(dict.fromkeys(self.secrets)),
             stops_reading_early=self.stops_reading_early,
@@ -70,6 +78,12 @@ class Findings:
         risk = self.risk_since(0)
         shown = tuple(reasons)[:MAX_REASONS] or ((DEFAULT_REASONS[risk],) if self.notes else ())
         return Verdict(risk, shown, effects, self.refusal, tuple(dict.fromkeys(self.problems)))
+
+
+def _shreds(command: Seen) -> bool:
+    program, *words = (word.text for word in command.words)
+    program = posixpath.basename(program)
+    return not command.remote and (program in _SHREDDERS or (program == "rm" and "-P" in words))
 
 
 def _shortened(reason: str) -> str:

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from clai.core.risk import Risk
-from clai.core.verdict import Verdict
+from clai.core.verdict import Effects, Verdict
 from clai.safety import user_rules
 from clai.safety.findings import Findings, Seen
+from clai.safety.footprint.ledger import Ledger
+from clai.safety.footprint.trace import Frame, Trace
 from clai.safety.parser import parse
 from clai.safety.syntax import TooComplexError
+from clai.safety.user_rules import UserRules
 from clai.safety.walk import Walk
 from clai.safety.words import Word
 
@@ -36,19 +38,30 @@ def examine(cmd: str, cwd: Path) -> Examination:
         script = parse(cmd)
         if script.error:
             findings.problems.append(script.error)
-            findings.note(Risk.UNKNOWN, "could not be parsed")
+            findings.distrust("could not be parsed")
         for doubt in script.doubts:
-            findings.note(Risk.UNKNOWN, doubt)
+            findings.distrust(doubt)
         Walk(findings, own_rules).script(script.body, str(cwd.absolute()))
         plain_words = script.plain_words
     except TooComplexError as limit:
-        findings.note(Risk.UNKNOWN, str(limit))
+        findings.distrust(str(limit))
     except RecursionError:
         # Scripts inside scripts can each keep to the limit on nesting, and together pass Python's.
-        findings.note(Risk.UNKNOWN, "is nested too deep to check")
+        findings.distrust("is nested too deep to check")
     faults = tuple(findings.problems)
     findings.problems += own_rules.problems
-    return Examination(findings.verdict(), tuple(findings.commands), plain_words, faults)
+    footprint = _footprint(cmd, cwd, own_rules, distrusted=findings.distrusted) if findings.notes else Effects()
+    return Examination(findings.verdict(footprint), tuple(findings.commands), plain_words, faults)
+
+
+def _footprint(cmd: str, cwd: Path, own_rules: UserRules, *, distrusted: bool) -> Effects:
+    ledger = Ledger()
+    try:
+        Trace(cmd, ledger, own_rules).statement(parse(cmd).body, Frame(str(cwd.absolute())))
+    except (TooComplexError, RecursionError):
+        ledger.unnamed = True
+    ledger.unnamed |= distrusted or ledger.survey.exhausted
+    return Effects(ledger.writes, ledger.removals, ledger.unnamed)
 
 
 def warm_up() -> None:

@@ -148,9 +148,9 @@ class _Reader:
         name = "".join(map(text_of, node.children_by_field_name("variable")))
         values = tuple(word for value in node.children_by_field_name("value") for word in words_of(value))
         setting = Command(assignments=tuple(Assignment(name, value) for value in values or (_UNKNOWN,)))
-        body = _group(Flow.SEQUENCE, [setting, *self._inside(node.children, depth)])
+        body = _group(Flow.SEQUENCE, self._inside(node.children, depth))
         set_only_here = values and self._bare_names[name] == self._loop_names[name] == 1
-        return Loop(body, name if set_only_here else "", values)
+        return Loop(body, name if set_only_here else "", values, setting)
 
     def _expression(self, node: Node, depth: int) -> Command:
         """A test, sum or word outside a simple command: it matters for what it runs and the variables it sets."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -22,7 +23,8 @@ _LEADING_VARIABLE = re.compile(r'"\$(?:(\w+)|\{(\w+)\})')
 def words_of(node: Node) -> list[Word]:
     source = text_of(node)
     variable = _LEADING_VARIABLE.match(source)
-    return words.from_escaped(_escaped(node), source, "".join(variable.groups("")) if variable else "")
+    found = words.from_escaped(_escaped(node), source, "".join(variable.groups("")) if variable else "")
+    return [word if word.known else replace(word, holes=_holes(node)) for word in found]
 
 
 def one_word(node: Node) -> Word:
@@ -61,6 +63,12 @@ def _escaped(node: Node) -> str:
             return _expansion(node, quoted=False)
     # A `$` on its own may be the start of `$"text"`, which tree-sitter takes apart.
     return text if node.type in _LITERALS or (not node.is_named and text != "$") else SPLIT_HOLE
+
+
+def _holes(node: Node) -> tuple[str, ...]:
+    if node.type not in _EXPANSIONS:
+        return tuple(hole for child in node.children for hole in _holes(child))
+    return (text_of(node).strip(),) if {HOLE, SPLIT_HOLE} & set(_expansion(node, quoted=True)) else ()
 
 
 def _pieces(node: Node) -> list[str | Node]:

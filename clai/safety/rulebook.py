@@ -13,6 +13,7 @@ from pathlib import Path
 from clai.safety.rule import Rule, read_rule
 
 RULES_FOLDER = Path(__file__).with_name("rules")
+SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"}
 
 _TABLE = re.compile(r'^(?=\["?[^\n\[\]]+\][ \t]*(?:#.*)?$)', re.MULTILINE)
 _PROGRAMS = re.compile(r'\["?([^\s"\]]+)')

@@ -58,6 +58,8 @@ class Loop:
     variable: str = ""
     """The variable of a `for` loop, if nothing else in the script could set it."""
     values: tuple[Word, ...] = ()
+    setting: Command = Command()
+    """Assigns each of a `for` loop's values to its variable."""
 
 
 @dataclass(frozen=True)

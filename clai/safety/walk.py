@@ -40,7 +40,6 @@ MAX_COMMANDS = 2_000
 _UNKNOWN_TEXT = "unknown"
 """The variable that stands in a script for what is not known about its text."""
 _REMOTE_FILE = re.compile(r"[\w.@-]+:")
-_SYSTEM_FOLDERS = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin"}
 
 
 class Walk:
@@ -70,7 +69,7 @@ class Walk:
     def _check_variables(self, names: Iterable[str], accepted: Sequence[str]) -> None:
         for name in names:
             if not any(fnmatchcase(name, pattern) for pattern in accepted):
-                self._findings.note(Risk.UNKNOWN, f"sets {name}, which can change what a program does")
+                self._findings.distrust(f"sets {name}, which can change what a program does")
 
     def _statement(self, statement: Statement, scope: Scope) -> Scope:
         match statement:
@@ -80,7 +79,7 @@ class Walk:
                 return self._loop(statement, scope)
             case Function(name, body):
                 if rulebook.rules_for(name):
-                    self._findings.note(Risk.UNKNOWN, f"redefines {name}")
+                    self._findings.distrust(f"redefines {name}")
                 if refusals.is_fork_bomb(statement):
                     self._findings.refuse(refusals.FORK_BOMB)
                 self._statement(body, replace(scope.in_folder(None), subshell=True, stdin=None))
@@ -108,7 +107,7 @@ class Walk:
         values = self._disk.expand(loop.values, scope.place)
         if loop.variable and not any(word.may_be_flag or word.text[:1] in "-" for word in values):
             inside = replace(inside, operand_variables=scope.operand_variables | {loop.variable})
-        after = self._statement(loop.body, inside)
+        after = self._statement(loop.body, self._command(loop.setting, inside))
         if after.place != scope.place:
             self._statement(loop.body, inside.in_folder(None))
         return scope.or_after(after)
@@ -173,7 +172,7 @@ class Walk:
         folder, program = posixpath.split(first.text)
         built_in = rulebook.rules_for(program)
         rules = built_in or self._user_rules.rules_for(program)
-        if not rules or (folder and folder not in _SYSTEM_FOLDERS):
+        if not rules or (folder and folder not in rulebook.SYSTEM_FOLDERS):
             self._findings.note(Risk.UNKNOWN, f"no rule for {first.source}")
         if not rules:
             self._traffic.read(self._files(scope).read(arguments))
@@ -290,7 +289,7 @@ class Walk:
         self._assigned.add(variable.name)
         self._traffic.assign(variable.name, self._traffic.held_by([variable.value], scope.inputs) | scope.inputs.stdin)
         if variables.hides_command(variable.value) or not re.fullmatch(r"\w+", variable.name):
-            self._findings.note(Risk.UNKNOWN, "sets a variable in a way that can run a command")
+            self._findings.distrust("sets a variable in a way that can run a command")
         elif variables.steers_programs(variable.name, variable.value, exported=variable.exported):
             if not variable.lasting:
                 return replace(scope, prefix=(*scope.prefix, variable.name))

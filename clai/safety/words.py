@@ -38,6 +38,8 @@ class Word:
     """Whatever it turns out to be, it names a file that is already there."""
     all_of: tuple[str, ...] = ()
     """Folders whose whole contents it stands for or is part of, as with `folder/*`."""
+    holes: tuple[str, ...] = ()
+    """The expansion behind each HOLE, as it was typed."""
 
     @classmethod
     def of(cls, text: str) -> "Word":

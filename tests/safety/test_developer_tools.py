@@ -9,25 +9,29 @@ from clai.safety.judge import judge
 
 
 @pytest.mark.parametrize(
-    ("cmd", "names", "unnamed"),
+    ("cmd", "names"),
     [
-        ("git restore a b", ["a", "b"], False),
-        ("git checkout -- a", ["a"], False),
-        ("git checkout .", ["."], False),
-        ("git -C docs clean -fd", ["docs"], False),
-        ("git checkout HEAD~1 -- a", ["a"], True),
-        ("git restore -SW a", ["a"], True),
-        ("git restore '*.py' a", ["a"], True),
-        ("git clean -f :/", [], True),
-        ("git rm a", ["a"], True),
+        ("git restore a b", ["a", "b", ".git/index"]),
+        ("git checkout -- a", ["a", ".git/index"]),
+        ("git checkout .", ["."]),
+        ("git -C docs clean -fd", ["docs"]),
+        ("git checkout HEAD~1 -- a", [".", "a"]),
+        ("git restore -SW a", ["a", ".git/index"]),
+        ("git restore '*.py' a", [".", "a"]),
+        ("git clean -f :/", ["."]),
+        ("git rm a", [".", "a"]),
+        ("cd docs && git reset --hard", ["."]),
     ],
 )
-def test_git_names_the_files_whose_changes_it_discards(cmd, names, unnamed, work):
+def test_git_names_the_files_whose_changes_it_discards(cmd, names, work):
     (work / "docs").mkdir()
+    (work / ".git").mkdir()
+    (work / "a").touch()
+    (work / "b").touch()
     verdict = judge(cmd, work)
     assert verdict.risk is Risk.DANGER
     assert verdict.effects.writes == tuple(str(work / name) for name in names)
-    assert verdict.effects.unnamed_writes is unnamed
+    assert not verdict.effects.unnamed_writes
 
 
 INLINE = {

@@ -181,7 +181,7 @@ def test_writes_follow_globs_home_folders_and_links(work, home):
     assert writes == tuple(str(work / name) for name in ("b", "link", "a", "docs/b"))
 
 
-@pytest.mark.parametrize("cmd", ["ls | xargs rm", "find . -delete", "git reset --hard", "mystery", 'rm "$x"'])
+@pytest.mark.parametrize("cmd", ["cat a | xargs rm", "find -L . -delete", "git reset --hard", "mystery", 'rm "$x"'])
 def test_writes_that_cannot_be_named_are_admitted(cmd, work):
     assert judge(cmd, work).effects.unnamed_writes
 

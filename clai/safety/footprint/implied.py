@@ -1,0 +1,91 @@
+"""Files that a program changes although its command line does not name them: backups, pieces, a work tree."""
+
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from clai.safety.arguments import Call
+from clai.safety.footprint.names import ANY, stays_below
+from clai.safety.words import HOLE
+
+_GIT_RECORDS = {"add", "stage", "commit", "branch", "tag"}
+_GIT_RUNS_HOOKS = {"commit", "merge", "rebase", "cherry-pick", "revert", "am", "switch", "checkout"}
+_GIT_IN_TREE = {*_GIT_RECORDS, *_GIT_RUNS_HOOKS, "reset", "restore", "stash", "rm", "mv", "apply", "clean"}
+
+
+def unnamed_files(call: Call, folder: str) -> Sequence[str] | None:
+    """All that a call changes besides the files that its rule names, or None if there is nothing to add to the rule."""
+    operands = [word.text for word in call.operands]
+    match call.name.split():
+        case ["git", "init"] if not call.has("--bare", "--separate-git-dir"):
+            return operands or [".git"]
+        case ["git", verb, *_] if verb in _GIT_IN_TREE and not call.has("--unsafe-paths"):
+            return _git(verb, call, folder)
+        case ["rmdir"] if call.has("-p", "--parents") and all(map(stays_below, operands)):
+            return [posixpath.normpath(name).split("/")[0] for name in operands]
+        case ["cp" | "gcp"] if call.has("--parents") and not call.has("-t", "--target-directory"):
+            return operands[-1:] if all(".." not in name.split("/") for name in operands[:-1]) else None
+        case ["sed" | "gsed" | "perl" | "ruby"] if call.has("-i", "-I", "--in-place"):
+            return _edited(call, operands)
+        case ["gzip" | "gunzip"] if call.has("-r", "--recursive") and not call.has("-N", "--name"):
+            return [] if all(os.path.isdir(os.path.join(folder, name)) for name in operands) else None
+        case ["patch"] if all(re.fullmatch(r"-[bEfilNpRstu]|--(input|strip|backup)", f.name) for f in call.flags):
+            return [operands[0], *_backups(operands[0], folder, [".orig", ".rej"])] if operands else [ANY]
+        case ["split"] if not call.has("--filter"):
+            # The rule does not know which flags take values, so the last operand is only perhaps the prefix.
+            return [ANY, *(name + ANY for name in operands[1:][-1:] if "/" in name)]
+        case ["tar" | "gtar"] if call.has("--remove-files"):
+            return None if call.has("-C", "--directory", "-T", "--files-from", "-P", "-h") else operands
+        case ["zip"] if call.has("-s") or (call.has("-m", "--move") and call.has("-@", "-R")):
+            return [HOLE]
+        case ["rename" | "prename" | "perl-rename" | "file-rename"] if all(map(stays_below, operands[1:])):
+            return [ANY] if operands[1:] else None
+    return None
+
+
+def backups(call: Call, name: str, folder: str) -> list[str]:
+    """Where cp and its kin may put the file that they replace."""
+    if not call.has("-b", "--backup", "-S", "--suffix"):
+        return []
+    return _backups(name, folder, [word.text for word in call.values("-S", "--suffix")])
+
+
+def _backups(name: str, folder: str, suffixes: Sequence[str]) -> list[str]:
+    earlier = glob.glob(f"{glob.escape(name)}.~*~", root_dir=folder)
+    last = max((int(match[1]) for each in earlier if (match := re.search(r"~(\d+)~$", each))), default=0)
+    return [name + suffix for suffix in (*suffixes, os.environ.get("SIMPLE_BACKUP_SUFFIX", "~"), f".~{last + 1}~")]
+
+
+def _edited(call: Call, operands: Sequence[str]) -> Sequence[str]:
+    suffixes = [word.text for word in call.values("-i", "-I", "--in-place")]
+    if any("*" in suffix or "/" in suffix for suffix in suffixes) or not operands:
+        return [HOLE]
+    if "sed" not in call.name:
+        return [name + suffix for name in operands for suffix in suffixes]
+    if len(operands) > 1 and re.fullmatch(r"\.\w+", operands[0]):
+        # To BSD's sed this is the suffix for backups, and to GNU's a file such as `.env`.
+        return [operands[0] + "".join(suffixes[-1:]), operands[0], *(name + operands[0] for name in operands[1:])]
+    return []
+
+
+def _git(verb: str, call: Call, folder: str) -> Sequence[str] | None:
+    here = Path(os.path.realpath(folder))
+    root = next((each for each in (here, *here.parents) if os.path.lexists(each / ".git")), None)
+    if root is None or os.environ.keys() & {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}:
+        return [HOLE]
+    records = root / ".git"
+    hooked = verb in _GIT_RUNS_HOOKS and any(hook.suffix != ".sample" for hook in records.glob("hooks/*"))
+    # In a linked work tree or a submodule, `.git` is a file that points somewhere else.
+    beyond = [HOLE] if hooked or not os.path.isdir(records) else []
+    paths = [word.text for word in call.operands]
+    plain_paths = not any(re.search(r"^:|[*?\[\\]", path) for path in paths) and not call.has("--pathspec-from-file")
+    if verb == "clean":
+        return [] if plain_paths else [str(root)]
+    names_files = verb == "restore" or (verb == "checkout" and [word.text for word in call.words[:1]] == ["--"])
+    if names_files and paths and plain_paths and all(os.path.lexists(here / path) for path in paths):
+        return [*paths, str(records / "index"), *beyond]
+    keeps_files = verb in _GIT_RECORDS or (verb == "reset" and not call.has("--hard", "--merge", "--keep"))
+    return [str(records if keeps_files else root), *beyond]

@@ -1,0 +1,55 @@
+"""The value of `$name`, `${name%.txt}` and their kin, for a variable whose value is known at least in outline."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+from clai.safety.footprint.names import ANY
+from clai.safety.words import HOLE
+
+_PARAMETER = re.compile(r"\$(\d|\w+)|\$\{(\w+)(?:(%%?|##?|//?|,,|\^\^)([^$`'\"\\~&(]*))?\}")
+_NUMBER = re.compile(r"\$[?$#!]|\$RANDOM|\$\(\(.*\)\)")
+_WILDCARD = re.compile(r"[*?\[]")
+_LONGEST_PATH = 4096
+
+
+def value_of(expansion: str, values: Mapping[str, str]) -> str:
+    if _NUMBER.fullmatch(expansion):
+        return ANY
+    match = _PARAMETER.fullmatch(expansion)
+    value = values.get(match[1] or match[2], HOLE) if match else HOLE
+    if not match or HOLE in value or len(value) > _LONGEST_PATH:
+        return HOLE
+    if not match[3]:
+        return value
+    return (_in_outline if ANY in value else _exactly)(value, match[3], match[4])
+
+
+def _exactly(value: str, operator: str, operand: str) -> str:
+    if operator in {",,", "^^"}:
+        return HOLE if operand else value.lower() if operator == ",," else value.upper()
+    if operator.startswith("/"):
+        old, _, new = operand.partition("/")
+        plain = old and not _WILDCARD.search(old) and old[0] not in "#%"
+        return value.replace(old, new, 1 if operator == "/" else -1) if plain else HOLE
+    if "[" in operand:
+        return HOLE
+    cuts = range(len(value) + 1)
+    if operator.startswith("#"):
+        rests = [value[cut:] for cut in cuts if fnmatchcase(value[:cut], operand)]
+    else:
+        rests = [value[:cut] for cut in cuts if fnmatchcase(value[cut:], operand)]
+    return (max if len(operator) == 1 else min)(rests, key=len, default=value)
+
+
+def _in_outline(value: str, operator: str, operand: str) -> str:
+    start = value.partition(ANY)[0]
+    if operator == "##" and operand == "*/":
+        return ANY
+    if operator == "%":
+        rest = _exactly(value, operator, operand)
+        if rest != value and rest.count(ANY) == value.count(ANY):
+            return rest
+    if operator[0] == "#" or _WILDCARD.search(operand) or operand.count("/") > operator.startswith("/"):
+        return HOLE
+    return start + ANY if _exactly(start, operator, operand) == start else HOLE
