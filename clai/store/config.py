@@ -18,6 +18,9 @@ from clai.store.layers import Layer
 from clai.store.settings import Settings
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
+_HOOKS = ("before_command", "after_command")
+_FILE_ONLY = (*_HOOKS, "hook_timeout")
+"""A project can set variables, through direnv for one, and must not add or remove a hook that way."""
 
 
 def load(overrides: Mapping[str, str], report: Report) -> Settings:
@@ -97,10 +100,20 @@ def _report_typos(file: Layer, report: Report) -> None:
 
 def _settled(file: Layer, environment: Layer, flags: Layer, report: Report) -> Settings:
     """A profile's rules add to the plain ones. One run may set permissions aside, but never a prohibition."""
+    environment, flags = _without_hooks(environment, report), _without_hooks(flags, _ignore)
     settings = _settings(layers.merged(file, environment, flags, report), report)
     profile = layers.profiles(file).get(settings.profile, {})
     allow = settings.allow if "allow" in environment | flags else _rules("allow", file, profile)
-    return replace(settings, allow=allow, deny=_rules("deny", file, profile, environment, flags))
+    deny = _rules("deny", file, profile, environment, flags)
+    before, after = (_rules(name, file, profile) for name in _HOOKS)
+    return replace(settings, allow=allow, deny=deny, before_command=before, after_command=after)
+
+
+def _without_hooks(layer: Layer, report: Report) -> Layer:
+    for name in _FILE_ONLY:
+        if name in layer:
+            report(Notice(f"{layer[name].source} is ignored, because hooks are set in the config file only."))
+    return {name: given for name, given in layer.items() if name not in _FILE_ONLY}
 
 
 def _rules(name: str, *sources: Layer) -> tuple[str, ...]:

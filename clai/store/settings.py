@@ -78,6 +78,12 @@ class Settings:
     """Commands that run without asking, such as `["git status *"]`."""
     deny: tuple[str, ...] = ()
     """Commands that never run, such as `["git push *"]`."""
+    before_command: tuple[str, ...] = ()
+    """Bash commands that run before each command, and block it by failing. From the file only."""
+    after_command: tuple[str, ...] = ()
+    """Bash commands that run after each command. From the file only."""
+    hook_timeout: Annotated[float, Limits(0.001, cap=3600)] = 10.0
+    """Seconds that each of those may take. From the file only."""
     undo_max_bytes: Annotated[int, Limits(0)] = 2048 * MIB
     """The most saved data to keep for `clai undo`; 0 turns undo off."""
     undo_max_days: Annotated[float, Limits(0, cap=36500)] = 7.0

@@ -1,0 +1,79 @@
+"""Makes room in a long task by shortening its oldest tool output. Every call keeps its result.
+
+Any change breaks the provider's prompt cache, so this cuts seldom and deep.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clai.core.messages import Message
+
+TARGET_SHARE = 0.5
+"""How much of the budget to be using afterwards."""
+_KEPT_AT_EACH_END = 150
+_SHORT_ENOUGH = 500
+"""More than what a cut leaves, so that nothing is cut twice."""
+
+_VOID = object()
+"""Stands in for a reply's `original`, whose reasoning may be signed together with all that came before it.
+
+No adapter takes this for its own, so each retells the calls as text. With None, some would send a call without its
+reasoning, which providers refuse too.
+"""
+
+
+def compact(messages: Sequence[Message], budget_chars: int) -> list[Message]:
+    """The user's words, the latest reply and its results stay whole, even if they alone exceed the budget."""
+    kept = list(messages)
+    total = sum(map(_size, kept))
+    if total <= budget_chars:
+        return kept
+    latest_reply = max((at for at, message in enumerate(kept) if message.role == "assistant"), default=0)
+    for shorten in (_with_short_result, _with_short_arguments):
+        for at, message in enumerate(kept[:latest_reply]):
+            if total > budget_chars * TARGET_SHARE:
+                kept[at] = shorten(message)
+                total -= _size(message) - _size(kept[at])
+    if kept == list(messages):
+        return kept
+    return [replace(message, original=_VOID) if message.tool_calls else message for message in kept]
+
+
+def _size(message: Message) -> int:
+    return len(message.content) + sum(len(call.name) + len(call.arguments) for call in message.tool_calls)
+
+
+def _with_short_result(message: Message) -> Message:
+    return replace(message, content=_cut(message.content)) if message.role == "tool" else message
+
+
+def _with_short_arguments(message: Message) -> Message:
+    calls = tuple(replace(call, arguments=_short_arguments(call.arguments)) for call in message.tool_calls)
+    return replace(message, tool_calls=calls)
+
+
+def _short_arguments(arguments: str) -> str:
+    """Still a JSON object, in which short values such as a path stay as they were."""
+    if len(arguments) <= _SHORT_ENOUGH:
+        return arguments
+    try:
+        named = json.loads(arguments)
+    except (ValueError, RecursionError):
+        named = None
+    if not isinstance(named, dict):
+        named = {"arguments": arguments}
+    short = json.dumps({name: _short_value(value) for name, value in named.items()}, ensure_ascii=False)
+    return min(arguments, short, key=len)
+
+
+def _short_value(value: object) -> object:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if len(text) <= _SHORT_ENOUGH else _cut(text)
+
+
+def _cut(text: str) -> str:
+    if len(text) <= _SHORT_ENOUGH:
+        return text
+    note = f"[clai cut {len(text) - 2 * _KEPT_AT_EACH_END:,} characters here to make room]"
+    return f"{text[:_KEPT_AT_EACH_END]}\n{note}\n{text[-_KEPT_AT_EACH_END:]}"

@@ -1,0 +1,62 @@
+"""Tells the user's own hooks about each command. A hook can stop an approved command, but never approve one."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+
+from clai.core.proposal import Approved, Outcome
+from clai.flows.session import Session
+from clai.runner import hook, sharing
+
+FORMAT_VERSION = 1
+OUTPUT_LINES = 200
+"""The most lines of each of a command's streams that a hook is given."""
+REASON_CHARS = 1000
+
+
+def before(session: Session, approved: Approved) -> str:
+    """Why the command must not run, or nothing. A hook that cannot give its answer has not said yes."""
+    for script in session.settings.before_command:
+        if failure := _failure_of(session, script, _event("before_command", session, approved)):
+            return f"a before_command hook {failure}"
+    return ""
+
+
+def after(session: Session, approved: Approved, outcome: Outcome) -> None:
+    if not session.settings.after_command:
+        return
+    event = _event("after_command", session, approved) | {
+        "exit_code": outcome.exit_code,
+        "stdout": _excerpt(session, outcome.stdout),
+        "stderr": _excerpt(session, outcome.stderr),
+    }
+    for script in session.settings.after_command:
+        if failure := _failure_of(session, script, event):
+            session.display.notice(f"An after_command hook {failure}")
+
+
+def _event(name: str, session: Session, approved: Approved) -> dict[str, object]:
+    """The command is not masked, because a hook has to judge the very text that runs."""
+    return {
+        "version": FORMAT_VERSION,
+        "event": name,
+        "cmd": approved.cmd,
+        "cwd": str(session.cwd),
+        "risk": approved.verdict.risk.label,
+        "reasons": approved.verdict.reasons,
+        "approved_by": approved.by,
+    }
+
+
+def _failure_of(session: Session, script: str, event: Mapping[str, object]) -> str:
+    given = f"{json.dumps(event)}\n".encode()
+    result = hook.run(script, given, session.bash, cwd=session.cwd, seconds=session.settings.hook_timeout)
+    if result.failure and (said := _excerpt(session, result.output)[-REASON_CHARS:]):
+        return f"{result.failure}: {said}"
+    return result.failure
+
+
+def _excerpt(session: Session, output: str) -> str:
+    # Masked before the cut, which could split a key, and after it, when no colour code can hide one.
+    return session.mask(sharing.excerpt(Outcome("", 0, session.mask(output)), OUTPUT_LINES).stdout)
