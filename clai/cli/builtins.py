@@ -13,6 +13,7 @@ from clai.flows import (
     guiding,
     handing,
     models,
+    records,
     setup,
     skill_commands,
     tooling,
@@ -60,6 +61,9 @@ BUILTINS = (
     Builtin("skills validate PATH", "check a skill's folder or SKILL.md", skill_commands.validate),
     Builtin("skills reload", "read every skill afresh", skill_commands.reload),
     Builtin("skills [--help]", "show the commands for skills", skill_commands.show_help),
+    Builtin("conversations", "list the conversations that can be resumed", records.list_conversations),
+    Builtin("conversations delete NAME", "delete a conversation", records.delete_conversation),
+    Builtin("conversations delete --all", "delete every conversation", records.delete_conversations),
     Builtin("usage", "show tokens and estimated cost by day and model", accounts.usage),
     Builtin("log [N]", "show the last commands that ran, and who approved them", accounts.log),
 )

@@ -13,6 +13,7 @@ from clai.core.messages import Usage
 from clai.flows import explaining, interactive, records, request, setup
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
+from clai.flows.task import loop
 from clai.ui import display
 
 _READER_LEFT = 141
@@ -63,8 +64,8 @@ def _run(line: list[str]) -> int:
         return ending
     if session and session.debug and ending.error:
         session.debug.write("error", {"kind": ending.error.kind, "message": ending.error.message})
-    if "--json" in arguments.split(line)[0]:
-        print(results.to_json(ending, session.usage if session else Usage()))
+    if forms := {"--json", "--stream-json"}.intersection(arguments.split(line)[0]):
+        print(results.to_json(ending, session.usage if session else Usage(), in_stream="--stream-json" in forms))
     elif ending.error and ending.error.kind is not Kind.INTERRUPTED:
         display.Display().error(ending.error)
     return results.exit_status(ending)
@@ -112,6 +113,8 @@ def _route(given: arguments.Arguments, session: Session) -> Result | int:
         if not given.text:
             raise ClaiError(Kind.USAGE, "There is no command to explain.", "Give one: clai --explain 'tar -xzf a.tgz'")
         return explaining.handle(session, given.text)
+    if session.options.task:
+        return loop.run(session, given.text)
     is_text = given.forced or options.question or options.print
     if not is_text and (builtin := builtins.find(given.words, session)):
         return builtin() or 0

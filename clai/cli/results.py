@@ -26,7 +26,7 @@ def exit_status(result: Result) -> int:
     return REFUSED if result.status is Status.REFUSED else 0
 
 
-def to_json(result: Result, usage: Usage) -> str:
+def to_json(result: Result, usage: Usage, *, in_stream: bool) -> str:
     proposal = result.proposal or Proposal(Reply(info=result.answer), Verdict(Risk.NONE))
     fields: dict[str, Any] = {
         "status": result.status,
@@ -51,7 +51,7 @@ def to_json(result: Result, usage: Usage) -> str:
         fields["interpretation"] = result.answer
     if result.error:
         fields["error"] = _error_fields(result.error)
-    return json.dumps(fields)
+    return json.dumps({**({"type": "result"} if in_stream else {}), **fields, **(result.task or {})})
 
 
 def _error_fields(error: ClaiError) -> dict[str, str]:

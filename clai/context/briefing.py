@@ -19,6 +19,8 @@ class Purpose(Enum):
     QUESTION = auto()
     INTERPRETATION = auto()
     EXPLANATION = auto()
+    TASK = auto()
+    PLAN = auto()
 
     @property
     def wants_command(self) -> bool:
@@ -33,7 +35,7 @@ def system_text(purpose: Purpose, settings: Settings, machine: Machine, addition
     sections = [
         _text("role"),
         _machine(machine),
-        _text("reply" if purpose.wants_command else "prose"),
+        "" if purpose in {Purpose.TASK, Purpose.PLAN} else _text("reply" if purpose.wants_command else "prose"),
         _guidance(purpose, settings),
         *additions,
     ]
@@ -57,6 +59,10 @@ def misfit(evidence: Sequence[str]) -> str:
     return _text("misfit").format(evidence="\n\n".join(evidence))
 
 
+def to_task(occasion: str, **details: str) -> str:
+    return _text(f"task-{occasion}").format(**details)
+
+
 def to_explain(cmd: str, verdict: Verdict, excerpts: str) -> str:
     judged = "; ".join([verdict.risk.label, *verdict.reasons, *verdict.problems])
     return _text("to-explain").format(cmd=cmd, verdict=judged, excerpts=excerpts or "(nothing)")
@@ -70,10 +76,7 @@ def _guidance(purpose: Purpose, settings: Settings) -> str:
             return settings.error_query or _text("repair")
         case Purpose.QUESTION:
             return settings.question_query or _text("question")
-        case Purpose.INTERPRETATION:
-            return _text("interpretation")
-        case Purpose.EXPLANATION:
-            return _text("explanation")
+    return _text(purpose.name.lower())
 
 
 def _machine(machine: Machine) -> str:

@@ -19,6 +19,12 @@ class Kind(StrEnum):
     LOCAL_MODEL = "local_model"
     SHELL = "shell"
     LIMIT = "limit"
+    MAX_TURNS = "max_turns"
+    TIMEOUT = "timeout"
+    BUDGET = "budget"
+    STUCK = "stuck"
+    UNTIL = "until"
+    SCHEMA = "schema"
     INTERRUPTED = "interrupted"
 
 

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from clai.core.risk import Risk
 
+ALTERS_CLAI = "changes clai's own settings, rules or records"
+"""The one reason that no allow rule overrides."""
+
 
 class Reach(StrEnum):
     """What a command touches besides the files that it names."""

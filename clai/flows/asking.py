@@ -53,6 +53,8 @@ def _listener(session: Session, form: Form) -> Report:
             session.report(event)
             return
         pieces.append(event.text)
+        if form is Form.PROSE:
+            session.emit("text", text=event.text)
         if undecided > 0 and answer_so_far().strip():
             session.display.stream(answer_so_far)
             undecided = 0

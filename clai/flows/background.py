@@ -15,9 +15,8 @@ from clai.core.events import Notice
 from clai.core.messages import Form, Message, Prompt
 from clai.core.text import size_of
 from clai.core.tools import Tool
-from clai.flows import skills
+from clai.flows import conversing, skills
 from clai.flows.session import Output, Session
-from clai.store import history
 
 PIPE_PATIENCE = 3.0
 """Seconds to wait for a pipe's first byte, since many programs leave an idle pipe on stdin."""
@@ -27,8 +26,10 @@ PIPE_PATIENCE = 3.0
 class Background:
     session: Session
     request: str
+    memory: conversing.Memory | None = None
+    """Where earlier turns come from, if not from where any plain request finds them."""
 
-    def prompt(self, purpose: Purpose, turn: Sequence[Message]) -> Prompt:
+    def prompt(self, purpose: Purpose, turn: Sequence[Message], earlier: Sequence[Message] | None = None) -> Prompt:
         session, settings = self.session, self.session.settings
         if session.is_local:
             return self._small_prompt(purpose, turn)
@@ -43,7 +44,7 @@ class Background:
         return Prompt(
             session.mask(briefing.system_text(purpose, settings, session.machine, additions)),
             tuple(replace(message, content=session.mask(message.content)) for message in messages),
-            self._history,
+            self._history if earlier is None else tuple(earlier),
             Form.REPLY if purpose.wants_command else Form.PROSE,
             tuple(tool.spec for tool in self.tools(purpose)),
             session.mask(briefing.situation(settings, session.cwd)),
@@ -52,6 +53,8 @@ class Background:
     def tools(self, purpose: Purpose) -> tuple[Tool, ...]:
         """Where clai has promised to run nothing, only tools that read are offered."""
         options = self.session.options
+        if purpose is Purpose.TASK:
+            return self._tools
         if self.session.is_local or not (purpose.wants_command or purpose is Purpose.QUESTION):
             return ()
         runs_nothing = options.output is Output.PRINT or (options.output is Output.JSON and not options.yes)
@@ -103,8 +106,7 @@ class Background:
 
     @cached_property
     def _history(self) -> tuple[Message, ...]:
-        session = self.session
-        return history.load(session.settings.max_history_turns, session.report, known=session.secrets)
+        return (self.memory or conversing.memory(self.session, task=False)).earlier()
 
     @cached_property
     def _piped_text(self) -> str:

@@ -1,12 +1,13 @@
 """Answers one tool call. Whatever goes wrong, or is refused, goes back to the model as the call's result."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from clai.core.messages import Message, ToolCall
 from clai.core.tools import Arguments, Tool, ToolResult
 from clai.flows.session import Session
-from clai.safety.policy import Consent, decide_call
+from clai.safety.policy import DECLINED, Consent, decide_call
 
 _KEYS = {"y": "call it", "a": "call it, and always allow this tool", "?": "show this help", "N": "refuse"}
 
@@ -27,12 +28,19 @@ def arguments_of(call: ToolCall) -> dict[str, Any] | None:
     return arguments if isinstance(arguments, dict) else None
 
 
+def unusable(call: ToolCall, tool: Tool | None) -> ToolResult:
+    fault = "The arguments are not a JSON object." if tool else f"There is no tool named {call.name}."
+    return ToolResult(fault, is_error=True)
+
+
+def unkept(result: Message) -> Message:
+    return replace(result, content="[This result is not kept in history.]")
+
+
 def _result(session: Session, tool: Tool | None, call: ToolCall) -> ToolResult:
     arguments = arguments_of(call)
-    if tool is None:
-        return ToolResult(f"There is no tool named {call.name}.", is_error=True)
-    if arguments is None:
-        return ToolResult("The arguments are not a JSON object.", is_error=True)
+    if tool is None or arguments is None:
+        return unusable(call, tool)
     if why := refusal(session, tool, arguments):
         session.display.notice(f"Not called: {call.name}, because {why}.")
         return ToolResult(f"Refused, because {why}. Do not try it again or another way.", is_error=True)
@@ -62,4 +70,4 @@ def refusal(session: Session, tool: Tool, arguments: Arguments) -> str:
     choice = keyboard.choose("call tool?", _KEYS)
     if choice == "a":
         session.allow_from_now_on(tool.spec.name)
-    return "" if choice in {"y", "a"} else "the user declined it"
+    return "" if choice in {"y", "a"} else DECLINED

@@ -46,7 +46,8 @@ def _rerun(session: Session, proposal: Proposal, failed: Outcome) -> Outcome | N
     if failed.exit_code >= _CANNOT_EXECUTE or proposal.verdict.effects.needs_terminal:
         return None
     approved = gate.review_rerun(session, proposal)
-    return running.run_approved(session, approved) if approved else None
+    outcome = running.run_approved(session, approved) if approved else None
+    return outcome if isinstance(outcome, Outcome) else None
 
 
 def _nothing_to_fix(session: Session, why: str) -> Result:

@@ -1,6 +1,6 @@
 """The one gate. Every command passes here, and nothing else makes an Approved."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from clai.core.errors import ClaiError
@@ -12,7 +12,7 @@ from clai.flows.session import Output, Session
 from clai.runner import run
 from clai.runner.confinement import support
 from clai.safety import judge, permissions
-from clai.safety.policy import Consent, Decision, Policy, decide
+from clai.safety.policy import DECLINED, Consent, Decision, Policy, decide, decide_step
 from clai.ui import editor
 from clai.ui.keyboard import Keyboard
 
@@ -47,6 +47,7 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
         decision = decide(proposal, _policy(session))
         if decision.confined and support.would_mislead(proposal.cmd):
             decision = Decision(Consent.ASK, "it would give a wrong answer if confined, so it needs approval")
+        session.emit("proposal", cmd=proposal.cmd, risk=proposal.risk.label)
         session.trace("verdict", cmd=proposal.cmd, risk=proposal.risk.label, consent=decision.consent.name)
         if session.options.preview and decision.consent is not Consent.REFUSE:
             choice = _previewed(session, proposal, decision, first=preview_first)
@@ -55,6 +56,25 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
             choice = _settle_alone(session, proposal, decision) or _ask(session, proposal, decision)
         if not isinstance(choice, Proposal):
             return proposal, choice
+        proposal = choice
+
+
+def review_step(session: Session, proposal: Proposal, *, read_only: bool) -> Approved | str:
+    """A task's step, or why it may not run. The task has shown its line, so it is shown whole only if need be."""
+    while True:
+        proposal = _with_outlook(session, proposal)
+        decision = decide_step(proposal, _policy(session), read_only=read_only)
+        if decision.confined and not read_only and support.would_mislead(proposal.cmd):
+            decision = decide(proposal, replace(_policy(session), appetite=0))
+        if decision.consent is Consent.RUN:
+            return _approve(proposal, decision.why, confined=decision.confined)
+        if decision.consent is Consent.REFUSE:
+            return decision.why
+        if not session.keyboard:
+            return f"there is nobody to ask, and {decision.why}"
+        choice = _ask(session, proposal, decision, offered="yexpa?N")
+        if not isinstance(choice, Proposal):
+            return replace(choice, confined=decision.confined) if isinstance(choice, Approved) else DECLINED
         proposal = choice
 
 
@@ -127,12 +147,12 @@ def _settle_alone(session: Session, proposal: Proposal, decision: Decision) -> C
         return handing.print_out(session, proposal)
     if refused:
         _show(session, proposal)
-        refusal = _refuse(session, proposal, decision.why)
+        refusal = refuse(session, proposal, decision.why)
         may_hand_off = decision.why == proposal.verdict.refusal
         return (handing.offer_hand_off(session, proposal) if may_hand_off else None) or refusal
     if proposal.verdict.effects.needs_terminal and not run.has_terminal(running.echoes(session)):
         _show(session, proposal)
-        refusal = _refuse(session, proposal, "it needs a full terminal, and clai has none to give it")
+        refusal = refuse(session, proposal, "it needs a full terminal, and clai has none to give it")
         return handing.offer_hand_off(session, proposal) or refusal
     if decision.consent is Consent.RUN:
         _show(session, proposal)
@@ -145,14 +165,14 @@ def _show(session: Session, proposal: Proposal) -> None:
         session.display.proposal(proposal, unattended=session.options.yes)
 
 
-def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | Proposal:
+def _ask(session: Session, proposal: Proposal, decision: Decision, offered: Iterable[str] = _KEYS) -> Choice | Proposal:
     if session.options.output is Output.JSON:
-        return _refuse(session, proposal, f"--json never asks, and {decision.why}")
+        return refuse(session, proposal, f"--json never asks, and {decision.why}")
     session.display.proposal(proposal)
     keyboard = session.keyboard
     if not keyboard:
-        return _refuse(session, proposal, f"there is no terminal to ask on, and {decision.why}")
-    keys = {key: meaning for key, meaning in _KEYS.items() if key != "a" or proposal.risk is not Risk.DANGER}
+        return refuse(session, proposal, f"there is no terminal to ask on, and {decision.why}")
+    keys = {key: _KEYS[key] for key in offered if key != "a" or proposal.risk is not Risk.DANGER}
     match keyboard.choose("execute command?", keys):
         case "y" if _is_sure(keyboard, decision):
             return _approve(proposal, "user")
@@ -170,11 +190,11 @@ def _ask(session: Session, proposal: Proposal, decision: Decision) -> Choice | P
         case "x":
             _explain(session, proposal)
             return proposal
-        case "a" if "a" in keys:
+        case "a":
             session.allow_from_now_on(permissions.narrowest(proposal.cmd, judge.examine(proposal.cmd, session.cwd)))
             return _approve(proposal, "user")
     session.display.notice("Cancelled.")
-    return Result(Status.REFUSED, proposal, refusal="the user declined it")
+    return Result(Status.REFUSED, proposal, refusal=DECLINED)
 
 
 def _revise(keyboard: Keyboard, proposal: Proposal) -> Revision | Proposal:
@@ -193,7 +213,7 @@ def _approve(proposal: Proposal, by: str, *, confined: bool = False) -> Approved
     return Approved(proposal.cmd, proposal.verdict, by, proposal.edited, confined, proposal.undoable)
 
 
-def _refuse(session: Session, proposal: Proposal, why: str) -> Result:
+def refuse(session: Session, proposal: Proposal, why: str) -> Result:
     if session.options.output is not Output.JSON:
         session.display.notice(f"Not run: {why}.")
     return Result(Status.REFUSED, proposal, refusal=why)

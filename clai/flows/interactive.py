@@ -43,7 +43,9 @@ def _take(session: Session, line: str) -> None:
 
 
 def _run_as_typed(session: Session, cmd: str) -> None:
-    _, choice = gate.review(session, replace(proposing.judged(session, Reply(cmd)), own=True))
+    proposal, choice = gate.review(session, replace(proposing.judged(session, Reply(cmd)), own=True))
     outcome = running.run_approved(session, choice) if isinstance(choice, Approved) else None
-    if outcome and outcome.exit_code:
+    if isinstance(outcome, str):
+        gate.refuse(session, proposal, outcome)
+    elif outcome and outcome.exit_code:
         session.display.notice(f"Status {outcome.exit_code}.")

@@ -55,8 +55,8 @@ def follow(turn: Turn, reply: Reply) -> Result:
             return Result(Status.PROPOSED, proposal)
         else:
             outcome = _run(session, proposal, choice)
-            if not outcome:
-                return failed or Result(Status.REFUSED, proposal, refusal="undo proved impossible")
+            if isinstance(outcome, str):
+                return failed or gate.refuse(session, proposal, outcome)
             result = Result(Status.RAN, proposal, outcome, answer=_interpret(turn, outcome))
             if sharing.wanted_terminal(outcome) and not run.has_terminal(running.echoes(session)):
                 session.display.notice("It needs a full terminal. Its earlier steps may already have taken effect.")
@@ -69,9 +69,9 @@ def follow(turn: Turn, reply: Reply) -> Result:
     return failed or answered
 
 
-def _run(session: Session, proposal: Proposal, approved: Approved) -> Outcome | None:
+def _run(session: Session, proposal: Proposal, approved: Approved) -> Outcome | str:
     outcome = running.run_approved(session, approved)
-    if outcome and approved.confined and sharing.may_be_blocked(outcome):
+    if isinstance(outcome, Outcome) and approved.confined and sharing.may_be_blocked(outcome):
         again = gate.review_unconfined(session, proposal)
         return running.run_approved(session, again) if again else outcome
     return outcome

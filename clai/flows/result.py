@@ -25,4 +25,6 @@ class Result:
     """The model's words, when they answer the request or interpret the outcome."""
     refusal: str = ""
     preview: Mapping[str, object] | None = None
+    task: Mapping[str, object] | None = None
+    """A task's own fields of the JSON result."""
     error: ClaiError | None = None

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from clai.core.proposal import Approved, Outcome
 from clai.core.risk import Risk
-from clai.flows import undoing
+from clai.flows import hooks, undoing
 from clai.flows.session import Output, Session
 from clai.runner import run
 from clai.runner.undo import saving
@@ -15,19 +15,31 @@ from clai.safety import judge
 from clai.store import audit
 
 
-def run_approved(session: Session, approved: Approved) -> Outcome | None:
-    """None if undo was promised but proved impossible, and nobody agreed to go on without it."""
+@dataclass(frozen=True)
+class Step:
+    """Makes a command a step of a task: its output is only captured, and the user's shell hears nothing of it."""
+
+    group: str
+    deadline: float
+
+
+def run_approved(session: Session, approved: Approved, step: Step | None = None) -> Outcome | str:
+    """How it ended, or why it was not run after all."""
+    if blocked := hooks.before(session, approved):
+        return blocked
     try:
-        protection = _protect(session, approved)
+        protection = _protect(session, approved, step.group if step else "")
     except saving.UnprotectableError as error:
         protection = None
         if approved.undo_promised and not goes_on_without_undo(session, error):
-            return None
+            return "undo proved impossible"
     try:
-        outcome = _run(session, approved)
+        outcome = _run(session, approved, step)
     finally:
         changed = undoing.seal(session, protection) if protection else ()
-    _carry_over(session, approved, outcome)
+    hooks.after(session, approved, outcome)
+    if not step:
+        _carry_over(session, approved, outcome)
     return replace(outcome, changed=changed)
 
 
@@ -40,7 +52,7 @@ def goes_on_without_undo(session: Session, error: saving.UnprotectableError) -> 
     return bool(session.keyboard and session.keyboard.confirm("run it without undo?"))
 
 
-def _protect(session: Session, approved: Approved) -> saving.Protection | None:
+def _protect(session: Session, approved: Approved, group: str) -> saving.Protection | None:
     if approved.verdict.risk is Risk.NONE:
         return None
     # Judged again, because what a wildcard matches may have changed while the prompt waited.
@@ -48,23 +60,28 @@ def _protect(session: Session, approved: Approved) -> saving.Protection | None:
     if not outlook.available:
         raise saving.UnprotectableError("the files have changed since the command was shown")
     try:
-        return undoing.protect(session, approved.cmd, outlook)
+        return undoing.protect(session, approved.cmd, outlook, group)
     finally:
         session.display.settle()
 
 
-def _run(session: Session, approved: Approved) -> Outcome:
+def _run(session: Session, approved: Approved, step: Step | None) -> Outcome:
     cwd, exit_code = session.cwd, None
-    if session.handoff:
+    if session.handoff and not step:
         session.handoff.remember(approved.cmd)
     try:
-        outcome = run.run(approved, session.bash, cwd=cwd, piped=session.piped, echo=echoes(session))
+        if step:
+            session.display.wait("running")
+            outcome = run.run(approved, session.bash, cwd=cwd, echo=False, deadline=step.deadline)
+        else:
+            outcome = run.run(approved, session.bash, cwd=cwd, piped=session.piped, echo=echoes(session))
         exit_code = outcome.exit_code
     except KeyboardInterrupt:
         if session.keyboard:
             session.keyboard.say("")  # End the line that holds the terminal's ^C.
         raise
     finally:
+        session.display.settle()
         audit.record(approved, cwd, exit_code, session.report, known=session.secrets)
     return outcome
 

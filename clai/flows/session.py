@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -51,6 +52,19 @@ class Options:
     misplaced_option: str = ""
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+    stream: bool = False
+    task: bool = False
+    plan: bool = False
+    until: str = ""
+    max_turns: int = 30
+    timeout: float | None = None
+    max_budget_usd: float | None = None
+    json_schema: str = ""
+    add_dirs: tuple[str, ...] = ()
+    resume: str = ""
+    continue_: bool = False
+    fork: bool = False
+    no_history: bool = False
 
 
 @dataclass
@@ -128,6 +142,16 @@ class Session:
         if self.debug:
             self.debug.write(what, details, known=self.secrets)
 
+    def emit(self, kind: str, **fields: object) -> None:
+        """An event line, for --stream-json."""
+        if self.options.stream:
+            print(json.dumps({"type": kind, **fields}), flush=True)
+
+    def make_room(self, tokens: int) -> None:
+        if self.settings.tokens < tokens:
+            self._drop_provider()
+            self.settings = replace(self.settings, tokens=tokens)
+
     def fall_back(self, error: ClaiError) -> bool:
         """If the provider is down, let the next profile take over. What was meant to stay local does."""
         if error.kind not in _DOWN or self.is_local:
@@ -150,6 +174,8 @@ class Session:
         if isinstance(event, Trace):
             self.trace(event.what, **event.details)
             return
+        if isinstance(event, Thinking):
+            self.emit("thinking")
         if isinstance(event, Notice) and "display" not in vars(self):
             self._unshown.append(event)  # Loading the display now would hold the request up.
             return

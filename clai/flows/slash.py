@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from clai.core.errors import ClaiError
+from clai.core.errors import ClaiError, Kind
 from clai.flows import guiding, handing, records, skill_commands, tooling, undoing
 from clai.flows.session import Session
+from clai.flows.task import loop
 from clai.store import config
 
 
@@ -45,6 +46,12 @@ def _model(session: Session, name: str) -> None:
     session.display.result(f"Using {model}. Profiles: {', '.join(config.profiles())}.")
 
 
+def _task(session: Session, goal: str) -> None:
+    error = loop.run(session, goal).error
+    if error and error.kind is not Kind.INTERRUPTED:
+        raise error
+
+
 COMMANDS = (
     Slash("/help", "show this list", _help),
     Slash("/model [NAME]", "show the model, or switch to another model or profile", _model),
@@ -54,6 +61,7 @@ COMMANDS = (
     Slash("/skills [ACTION]", "list, show NAME, use NAME, off or reload", skill_commands.slash),
     Slash("/undo [N]", "take back the last changes to files", lambda session, rest: undoing.slash(session, rest)),
     Slash("/redo", "take back the last undo", lambda session, _: undoing.redo(session)),
+    Slash("/task GOAL", "work towards a goal in several steps", _task),
     Slash("/clear", "forget the conversation", lambda session, _: records.forget(session)),
     Slash("/copy", "copy the last proposed command", lambda session, _: handing.copy_last(session)),
 )

@@ -1,20 +1,16 @@
 """One request's exchange with the model: what is said on each side, and what history keeps of it."""
 
-from dataclasses import replace
-
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
 from clai.core.messages import Message, Prompt
 from clai.core.proposal import Outcome
 from clai.core.reply import Reply
-from clai.flows import asking, calling
+from clai.flows import asking, calling, conversing
 from clai.flows.background import Background
 from clai.flows.session import Session
 from clai.providers import replies
-from clai.store import history
 
 MAX_TOOL_ROUNDS = 8
-_NOT_KEPT = "[This result is not kept in history.]"
 
 
 class Turn:
@@ -22,7 +18,8 @@ class Turn:
         self.session = session
         self.model = ""
         """The model that spoke last."""
-        self._background = Background(session, request)
+        self._memory = conversing.memory(session, task=False)
+        self._background = Background(session, request, self._memory)
         self._sent: list[Message | Reply] = []
         self._kept: list[Message | Reply] = []
 
@@ -69,8 +66,7 @@ class Turn:
     def save(self) -> None:
         """Store the turn if the model answered."""
         if len(self._kept) > 1:
-            session, turn = self.session, list(map(_as_message, self._kept))
-            history.append(turn, session.settings.max_history_turns, session.report, known=session.secrets)
+            self._memory.save(list(map(_as_message, self._kept)))
 
     def _use_tools(self, purpose: Purpose, message: Message) -> None:
         tools = {tool.spec.name: tool for tool in self._background.tools(purpose)}
@@ -80,7 +76,7 @@ class Turn:
             tool = tools.get(call.name)
             result = calling.answer(self.session, tool, call)
             self._sent.append(result)
-            self._kept.append(replace(result, content=_NOT_KEPT) if tool and not tool.kept_in_history else result)
+            self._kept.append(calling.unkept(result) if tool and not tool.kept_in_history else result)
 
     def _prompt(self, purpose: Purpose) -> Prompt:
         return self._background.prompt(purpose, [_as_message(said, bare=self.session.is_local) for said in self._sent])

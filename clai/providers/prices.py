@@ -11,7 +11,7 @@ from clai.store.network import is_loopback
 
 def cost(endpoint_host: str, model: str, usage: Usage, when: datetime | None = None) -> Decimal | None:
     """US dollars for one call, or None if unknown. A model's price at one host says nothing of it at another."""
-    if not endpoint_host or is_loopback(endpoint_host):
+    if not endpoint_host:
         return Decimal(0)
     if usage == Usage():
         return None  # The server did not say what it had counted.
@@ -21,7 +21,8 @@ def cost(endpoint_host: str, model: str, usage: Usage, when: datetime | None = N
         cache_read_tokens=usage.cached_tokens,
         cache_write_tokens=usage.cache_write_tokens,
     )
-    url = f"https://{endpoint_host}/"
+    # A server on this machine may be a gateway to a paid model, so the model's name decides.
+    url = None if is_loopback(endpoint_host) else f"https://{endpoint_host}/"
     try:
         return genai_prices.calc_price(tokens, model, provider_api_url=url, genai_request_timestamp=when).total_price
     except (LookupError, ValueError):  # No such host or model; or counts that contradict each other.

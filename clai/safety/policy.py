@@ -1,7 +1,7 @@
 """How much consent a command needs. Pure: asking is the interface's job."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 
@@ -9,7 +9,7 @@ from clai.core.proposal import Proposal
 from clai.core.redaction import contains_mask
 from clai.core.risk import Risk
 from clai.core.tools import Tool
-from clai.core.verdict import Reach
+from clai.core.verdict import ALTERS_CLAI, Reach
 
 
 class Consent(Enum):
@@ -34,6 +34,7 @@ class Policy:
     confirm_danger: bool = True
 
 
+DECLINED = "the user declined it"
 MASKED = "it contains the mask that stands for a secret, not the secret itself"
 _WITHIN_APPETITE = {0: (), 1: (Risk.NONE,), 2: (Risk.NONE, Risk.REVERSIBLE)}
 
@@ -45,7 +46,7 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
         return Decision(Consent.REFUSE, refusal)
     if proposal.own:
         return Decision(Consent.RUN, "user")
-    if proposal.allowed_by:
+    if proposal.allowed_by and ALTERS_CLAI not in verdict.reasons:
         return Decision(Consent.RUN, f"the allow rule {proposal.allowed_by}")
     if proposal.risk is Risk.DANGER:
         consent = Consent.ASK_TWICE if policy.confirm_danger else Consent.ASK
@@ -59,6 +60,18 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
     if not in_doubt and proposal.risk in _WITHIN_APPETITE[policy.appetite]:
         return Decision(Consent.RUN, "risk appetite", confined=proposal.risk is Risk.NONE)
     return Decision(Consent.ASK, "it needs approval, which --yes gives")
+
+
+def decide_step(proposal: Proposal, policy: Policy, *, read_only: bool) -> Decision:
+    """In a task, what is proved to only read needs no consent, unless it could send what it has read elsewhere."""
+    as_reader = decide(replace(proposal, allowed_by=""), Policy(appetite=1))
+    is_online = Reach.NETWORK in proposal.verdict.effects.reach
+    if as_reader.consent is Consent.REFUSE or (as_reader.consent is Consent.RUN and not is_online):
+        return as_reader
+    if read_only and proposal.risk is not Risk.NONE:
+        return Decision(Consent.REFUSE, "only commands that are proved read-only may run for now")
+    decision = decide(proposal, replace(policy, appetite=0) if is_online and proposal.risk is Risk.NONE else policy)
+    return replace(decision, confined=read_only)
 
 
 def decide_call(tool: Tool, arguments: str, *, allow: Sequence[str], deny: Sequence[str], yes: bool) -> Decision:

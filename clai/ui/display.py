@@ -55,6 +55,11 @@ class Display:
     def preview(self, changes: Text) -> None:
         self._terminal.print(changes)
 
+    def step(self, tool: str, what: str, why: str) -> None:
+        """One line for a step of a task."""
+        line = Text.assemble((f"{_one_line(tool)} ", "cyan"), command.spell(_one_line(what), self._terminal.encoding))
+        self._terminal.print(line.append(f"  # {_one_line(why)}" if why else "", self._muted))
+
     def stream(self, markdown: Callable[[], str]) -> None:
         self._activity.stream(markdown)
 
@@ -89,6 +94,13 @@ class Display:
                 "the command begins above this screen: scroll up to read it"
             )
         wrapping.show(console, assessment)
+
+    def edit(self, proposal: Proposal, diff: Text, *, unattended: bool) -> None:
+        """The file's real name comes after the diff, so that it is on the screen with the question."""
+        console = self._console if unattended else self._terminal
+        console.print(diff)
+        console.print(Text(f"  {_one_line(proposal.cmd)}", "bold"))
+        wrapping.show(console, self._assessment(proposal, console))
 
     def printed(self, proposal: Proposal) -> None:
         """For --print: the command is the result, and a terminal also gets its risk."""

@@ -76,11 +76,11 @@ class Keyboard:
             return ""
 
     def choose(self, question: str, keys: Mapping[str, str]) -> str:
-        """The key that the user chose, in lower case."""
+        """The key that the user chose, or "" for any other answer."""
         while True:
             answer = self.ask(f"{question} [{'/'.join(keys)}]:").lower()
             if answer != "?" or "?" not in keys:
-                return "y" if answer == "yes" else answer
+                return "y" if answer == "yes" else answer if answer in keys else ""
             self.say("\n".join(f"  {key}  {meaning}" for key, meaning in keys.items()))
 
     def confirm(self, question: str) -> bool:

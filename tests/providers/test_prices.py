@@ -16,7 +16,8 @@ WHEN = datetime(2025, 10, 1, tzinfo=UTC)
         ("api.openai.com", "gpt-4.1", Usage(1000, 100, cached_tokens=1000), "0.0013"),
         ("api.anthropic.com", "claude-sonnet-4-5", Usage(1000, 0, cache_write_tokens=1000), "0.00375"),
         ("api.typesafe.ai", "jev-latest", Usage(1000), "0.000042"),
-        *((host, "gpt-4.1", Usage(1000, 100), "0") for host in ("", "localhost", "127.0.0.1", "::1")),
+        ("", "gpt-4.1", Usage(1000, 100), "0"),
+        *((host, "gpt-4.1", Usage(1000, 100), "0.0028") for host in ("localhost", "127.0.0.1", "::1")),
     ],
 )
 def test_known_prices(host, model, usage, dollars):

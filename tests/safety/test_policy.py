@@ -4,8 +4,8 @@ from clai.core.proposal import Proposal
 from clai.core.redaction import redact
 from clai.core.reply import Reply, Variable
 from clai.core.risk import Risk
-from clai.core.verdict import Effects, Reach, Verdict
-from clai.safety.policy import Consent, Policy, decide
+from clai.core.verdict import ALTERS_CLAI, Effects, Reach, Verdict
+from clai.safety.policy import Consent, Policy, decide, decide_step
 
 RUN, ASK, TWICE, REFUSE = Consent.RUN, Consent.ASK, Consent.ASK_TWICE, Consent.REFUSE
 POLICIES = [Policy(0), Policy(1), Policy(2), Policy(0, yes=True)]
@@ -44,3 +44,22 @@ def test_the_second_question_can_be_turned_off_but_not_the_first():
 def test_only_what_runs_because_it_is_read_only_is_confined():
     assert decide(Proposal(Reply("x"), GREEN), Policy(2)).confined
     assert not decide(Proposal(Reply("x"), Verdict(Risk.REVERSIBLE)), Policy(2)).confined
+
+
+@pytest.mark.parametrize(
+    ("verdict", "in_task", "in_plan"),
+    [
+        (GREEN, RUN, RUN),
+        (Verdict(Risk.NONE, effects=Effects(reach={Reach.NETWORK})), ASK, ASK),
+        (Verdict(Risk.NONE, effects=Effects(secrets=(".env",))), ASK, ASK),
+        (Verdict(Risk.REVERSIBLE), RUN, REFUSE),
+        (Verdict(Risk.DANGER), TWICE, REFUSE),
+    ],
+)
+def test_a_step_that_only_reads_this_machine_needs_no_consent(verdict, in_task, in_plan):
+    proposal = Proposal(Reply("x"), verdict)
+    assert [decide_step(proposal, Policy(2), read_only=plan).consent for plan in (False, True)] == [in_task, in_plan]
+
+
+def test_no_allow_rule_covers_a_change_to_clai_itself():
+    assert decide(Proposal(Reply("x"), Verdict(Risk.DANGER, (ALTERS_CLAI,)), allowed_by="x"), Policy()).consent is TWICE

@@ -1,0 +1,76 @@
+"""A task's commands: the `bash` tool, and the user's own `--until` check."""
+
+from dataclasses import replace
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import ToolSpec
+from clai.core.proposal import Approved, Outcome, Proposal
+from clai.core.reply import Reply
+from clai.core.tools import Arguments, Tool, ToolResult
+from clai.flows import gate, proposing, running, second_opinion
+from clai.flows.task.state import Task
+from clai.runner import sharing
+from clai.safety.policy import DECLINED
+
+_SHARED_LINES = 200
+_SHARED_CHARACTERS = 16_000
+_TEXT = {"type": "string"}
+_BASH = ToolSpec(
+    "bash",
+    "Run one Bash command, with no terminal or input, and get its status and the end of its output. Each call starts "
+    "afresh in the working directory.",
+    {
+        "type": "object",
+        "properties": {"command": _TEXT, "why": _TEXT | {"description": "A few words for the user."}},
+        "required": ["command", "why"],
+    },
+)
+
+
+def bash(task: Task, goal: str, *, read_only: bool) -> Tool:
+    def call(arguments: Arguments) -> ToolResult:
+        cmd, why = arguments.get("command"), str(arguments.get("why", ""))
+        if not isinstance(cmd, str) or not cmd.strip() or "\0" in cmd:
+            return ToolResult("`command` must be a Bash command.", is_error=True)
+        proposal = second_opinion.audit(task.session, goal, proposing.judged(task.session, Reply(cmd, why)))
+        return _step(task, proposal, read_only=read_only)
+
+    return Tool(_BASH, call, notice=lambda _: "", reads_only=read_only)
+
+
+def check(task: Task, cmd: str) -> ToolResult:
+    """An error if the check does not pass yet."""
+    proposal = replace(proposing.judged(task.session, Reply(cmd, "your check")), own=True)
+    refused = len(task.refusals)
+    result = _step(task, proposal, read_only=False)
+    if len(task.refusals) > refused:
+        raise ClaiError(Kind.UNTIL, f"The --until check cannot run: {task.refusals[-1]['reason']}.")
+    return result
+
+
+def _step(task: Task, proposal: Proposal, *, read_only: bool) -> ToolResult:
+    task.check_limits()
+    task.show("bash", proposal.cmd, proposal.reply.info)
+    choice = gate.review_step(task.session, proposal, read_only=read_only)
+    if not isinstance(choice, Approved):
+        declined = choice == DECLINED
+        return task.declined("bash", proposal.cmd) if declined else task.refuse("bash", proposal.cmd, choice)
+    task.check_limits()  # The user may have taken a while.
+    outcome = running.run_approved(task.session, choice, running.Step(task.group, task.limits.deadline))
+    if isinstance(outcome, str):
+        return task.refuse("bash", choice.cmd, outcome)
+    task.changed(outcome.changed)
+    task.session.emit("ran", cmd=task.session.mask(outcome.cmd), exit_code=outcome.exit_code)
+    return ToolResult(_told(choice, outcome, proposal), is_error=outcome.exit_code != 0)
+
+
+def _told(approved: Approved, outcome: Outcome, proposal: Proposal) -> str:
+    shared = sharing.excerpt(outcome, _SHARED_LINES)
+    lines = [f"The user changed the command to: {shared.cmd}"] if approved.edited else []
+    lines += [f"Exit status {outcome.exit_code}.", *proposal.verdict.problems]
+    if approved.confined and sharing.may_be_blocked(outcome):
+        lines.append("It ran confined to reading, which may be the cause of any permission error.")
+    for name, text in (("stdout", shared.stdout), ("stderr", shared.stderr)):
+        if text:
+            lines.append(f"{name}:\n{'[cut] ' * (len(text) > _SHARED_CHARACTERS)}{text[-_SHARED_CHARACTERS:]}")
+    return "\n".join(lines)

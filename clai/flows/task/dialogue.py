@@ -1,0 +1,122 @@
+"""A task's messages: sent to the model, answered by tools, and saved at each step so that the task can be resumed."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from clai.context import briefing, compaction
+from clai.context.briefing import Purpose
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import Completion, Form, Message, Prompt, ToolCall
+from clai.core.tools import Arguments, Tool, ToolResult
+from clai.flows import asking, calling, conversing
+from clai.flows.background import Background
+from clai.flows.task import commands, files
+from clai.flows.task.state import Task
+from clai.providers import replies
+from clai.safety.policy import DECLINED
+
+_FIRST_BUDGET = 300_000
+"""Characters of messages, which most models take. It is halved whenever a provider says otherwise."""
+_LEAST_BUDGET = 10_000
+_NO_TOOLS = re.compile(r"(not|n't) support\w* (tool|function)|(tool|function).{0,40}(not |un)support", re.IGNORECASE)
+
+
+def needs_stronger_model(model: str) -> ClaiError:
+    message = f"{model} cannot call tools, so tasks need a stronger model."
+    return ClaiError(Kind.CONFIG, message, "Choose one with `clai setup`, --model or --profile.")
+
+
+class Dialogue:
+    def __init__(self, task: Task, goal: str, instructions: str) -> None:
+        self._task, self._session, self._instructions = task, task.session, instructions
+        self._memory = conversing.memory(task.session, task=True)
+        if not goal and not self._memory.unfinished:
+            raise ClaiError(Kind.USAGE, "The task has no goal.", "Give one: clai --task make the tests pass")
+        self._goal = goal or briefing.to_task("resumed")
+        self._background = Background(task.session, self._goal)
+        self._earlier = self._memory.earlier()
+        self._messages = [Message("user", self._goal)]
+        self._unkept: set[str] = set()
+        self._budget = _FIRST_BUDGET
+
+    @property
+    def name(self) -> str:
+        return self._memory.name
+
+    def say(self, text: str = "", *, read_only: bool = False, planning: bool = False, with_tools: bool = True) -> str:
+        """Add the user's side, if any, and work until the model answers in words."""
+        if text:
+            self._messages.append(Message("user", text))
+        purpose = Purpose.PLAN if planning else Purpose.TASK
+        tools = {tool.spec.name: tool for tool in (self._tools(read_only) if with_tools else ())}
+        while True:
+            message = self._ask(purpose, tools).message
+            self._messages.append(message)
+            if not message.tool_calls:
+                return replies.parse(message.content, Form.PROSE).info if with_tools else message.content
+            for call in message.tool_calls:
+                self.save(finished=False)
+                self._answer(call, tools.get(call.name))
+            self.save(finished=False)
+
+    def save(self, *, finished: bool) -> None:
+        if len(self._messages) > 1:
+            kept = [calling.unkept(said) if said.tool_call_id in self._unkept else said for said in self._messages]
+            self._memory.save(kept, finished=finished)
+
+    def _tools(self, read_only: bool) -> tuple[Tool, ...]:
+        outside = [tool for tool in self._background.tools(Purpose.TASK) if tool.reads_only or not read_only]
+        own = (
+            commands.bash(self._task, self._goal, read_only=read_only),
+            *files.tools(self._task, read_only=read_only),
+        )
+        return (*own, *map(self._gated, outside))
+
+    def _gated(self, tool: Tool) -> Tool:
+        def call(arguments: Arguments) -> ToolResult:
+            name = tool.spec.name
+            self._task.show(name, "", "")
+            if why := calling.refusal(self._session, tool, arguments):
+                return self._task.declined(name, "") if why == DECLINED else self._task.refuse(name, "", why)
+            self._task.check_limits()
+            return calling.use(self._session, tool, arguments)
+
+        return replace(tool, call=call)
+
+    def _ask(self, purpose: Purpose, tools: Mapping[str, Tool]) -> Completion:
+        while True:
+            self._messages = compaction.compact(self._messages, self._budget)
+            try:
+                _, completion = asking.complete(self._session, lambda: self._prompt(purpose, tools))
+            except ClaiError as error:
+                if error.kind is Kind.PROVIDER and _NO_TOOLS.search(error.message):
+                    raise needs_stronger_model(self._session.settings.model) from None
+                size = min(self._budget, sum(len(message.content) for message in self._messages))
+                if error.kind is not Kind.LIMIT or size <= _LEAST_BUDGET:
+                    raise
+                self._budget = size // 2
+            else:
+                self._task.limits.count(completion)
+                return completion
+
+    def _prompt(self, purpose: Purpose, tools: Mapping[str, Tool]) -> Prompt:
+        if self._session.is_local:
+            raise needs_stronger_model("The built-in model")
+        self._task.limits.check_before_asking()
+        prompt = self._background.prompt(purpose, self._messages, self._earlier)
+        system = "\n\n".join(filter(None, [prompt.system, self._instructions]))
+        return replace(prompt, system=system, tools=tuple(tool.spec for tool in tools.values()))
+
+    def _answer(self, call: ToolCall, tool: Tool | None) -> None:
+        self._task.check_limits()
+        arguments = calling.arguments_of(call)
+        result = tool.call(arguments) if tool and arguments is not None else calling.unusable(call, tool)
+        self._messages.append(calling.as_message(self._session, call, result))
+        if tool and not tool.kept_in_history:
+            self._unkept.add(call.id)
+        essence = {name: value for name, value in (arguments or {}).items() if name != "why"}
+        self._task.limits.note(call, json.dumps(essence, sort_keys=True), failed=result.is_error)

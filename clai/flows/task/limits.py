@@ -1,0 +1,69 @@
+"""When a task must stop. Each limit is checked before the next request and the next side effect."""
+
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import Completion, ToolCall, Usage
+from clai.flows import asking
+from clai.flows.session import Session
+from clai.providers import prices
+
+MOST_SECONDS_A_COMMAND = 600
+MOST_REPEATS = 3
+
+
+@dataclass
+class Limits:
+    session: Session
+    turns: int = 0
+    cost: Decimal | None = Decimal(0)
+    """US dollars so far, or None once a price was unknown."""
+    _started: float = field(default_factory=time.monotonic)
+    _failures: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def deadline(self) -> float:
+        """For a command that starts now."""
+        timeout = self.session.options.timeout
+        own = time.monotonic() + MOST_SECONDS_A_COMMAND
+        return min(own, self._started + timeout) if timeout else own
+
+    def check(self) -> None:
+        options = self.session.options
+        if options.timeout and time.monotonic() >= self._started + options.timeout:
+            raise ClaiError(Kind.TIMEOUT, f"The task ran out of its {options.timeout:g} seconds.", "Raise --timeout.")
+        if options.max_budget_usd is not None:
+            if self.cost is None:
+                raise _unpriced(self.session)
+            if self.cost >= options.max_budget_usd:
+                message = f"The task has spent ${self.cost:.4f} of its ${options.max_budget_usd:g}."
+                raise ClaiError(Kind.BUDGET, message, "Raise --max-budget-usd.")
+
+    def check_before_asking(self) -> None:
+        self.check()
+        session, most = self.session, self.session.options.max_turns
+        if self.turns >= most:
+            raise ClaiError(Kind.MAX_TURNS, f"The task reached its limit of {most} turns.", "Raise --max-turns.")
+        budgeted = session.options.max_budget_usd is not None
+        if budgeted and prices.cost(asking.host(session), session.settings.model, Usage(1, 1)) is None:
+            raise _unpriced(session)
+
+    def count(self, completion: Completion) -> None:
+        self.turns += 1
+        price = prices.cost(asking.host(self.session), completion.model, completion.usage)
+        self.cost = None if price is None or self.cost is None else self.cost + price
+
+    def note(self, call: ToolCall, arguments: str, *, failed: bool) -> None:
+        """Stop a model that is going round in circles."""
+        same = (call.name, arguments)
+        self._failures = [*(failure for failure in self._failures if failure == same), same] if failed else []
+        if len(self._failures) >= MOST_REPEATS:
+            message = f"The same {call.name} call failed {MOST_REPEATS} times in a row."
+            raise ClaiError(Kind.STUCK, message, "Give the model more to go on, or use a stronger one.")
+
+
+def _unpriced(session: Session) -> ClaiError:
+    message = f"The cost of {session.settings.model} is not known, so a budget cannot be kept."
+    return ClaiError(Kind.BUDGET, message, "Use --max-turns or --timeout instead.")

@@ -1,0 +1,114 @@
+"""`--task` and `--plan`: the model calls tools, turn by turn, until it answers in words."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from clai.context import briefing
+from clai.core.errors import ClaiError, Kind
+from clai.core.text import counted
+from clai.flows import setup, undoing
+from clai.flows.result import Result, Status
+from clai.flows.session import Output, Session
+from clai.flows.task import answers, commands
+from clai.flows.task.dialogue import Dialogue, needs_stronger_model
+from clai.flows.task.limits import Limits
+from clai.flows.task.state import Task
+
+MOST_CORRECTIONS = 2
+_ROOM_FOR_EDITS = 8000
+"""Output tokens. The `tokens` setting is sized for one command, and a file does not fit in that."""
+_MOST_FILES_LISTED = 20
+
+
+def run(session: Session, goal: str) -> Result:
+    options = session.options
+    schema = answers.load_schema(options.json_schema) if options.json_schema else None
+    setup.ensure(session)
+    if session.is_local:
+        raise needs_stronger_model("The built-in model")
+    session.make_room(_ROOM_FOR_EDITS)
+    undoing.recover(session)
+    task = Task(session, Limits(session))
+    dialogue = Dialogue(task, goal, schema.instructions if schema else "")
+    session.display.notice(
+        "A task shares what it reads and runs with the provider, in bounded parts, with secrets masked."
+    )
+    fields: dict[str, Any] = {}
+    try:
+        status, summary = _work(task, dialogue, schema, fields)
+    except ClaiError as error:
+        return _ended(task, dialogue, Result(Status.ERROR, error=error), fields)
+    except KeyboardInterrupt:
+        stopped = ClaiError(Kind.INTERRUPTED, "Interrupted.")
+        return _ended(task, dialogue, Result(Status.ERROR, error=stopped), fields)
+    return _ended(task, dialogue, Result(status, answer=summary), fields)
+
+
+def _work(task: Task, dialogue: Dialogue, schema: answers.Schema | None, fields: dict[str, Any]) -> tuple[Status, str]:
+    session, opening = task.session, ""
+    if session.options.plan:
+        plan = dialogue.say(read_only=True, planning=True)
+        _show(session, plan)
+        if not (session.keyboard and session.keyboard.confirm("carry out this plan?")):
+            return Status.PROPOSED, plan
+        opening = briefing.to_task("approved")
+    summary = _until_check_passes(task, dialogue, dialogue.say(opening, read_only=session.options.question))
+    if schema:
+        fields["output"] = _conforming(dialogue, schema, summary)
+        summary = json.dumps(fields["output"])
+        if session.options.output is Output.TEXT:
+            print(summary)
+    else:
+        _show(session, summary)
+    return Status.ANSWERED, summary
+
+
+def _until_check_passes(task: Task, dialogue: Dialogue, summary: str) -> str:
+    until = task.session.options.until
+    while until and (result := commands.check(task, until)).is_error:
+        try:
+            summary = dialogue.say(briefing.to_task("unmet", cmd=until, result=result.text))
+        except ClaiError as error:
+            if error.kind is not Kind.MAX_TURNS:
+                raise
+            raise ClaiError(Kind.UNTIL, f"The --until check never passed. {error.message}", error.hint) from None
+    return summary
+
+
+def _conforming(dialogue: Dialogue, schema: answers.Schema, answer: str) -> object:
+    value, fault = schema.check(answer)
+    for _ in range(MOST_CORRECTIONS):
+        if fault:
+            value, fault = schema.check(dialogue.say(briefing.to_task("misshapen", fault=fault), with_tools=False))
+    if fault:
+        raise ClaiError(Kind.SCHEMA, f"The answer does not fit --json-schema: {fault}")
+    return value
+
+
+def _show(session: Session, answer: str) -> None:
+    if session.options.output is Output.TEXT:
+        session.display.answer(answer)
+
+
+def _ended(task: Task, dialogue: Dialogue, result: Result, fields: dict[str, Any]) -> Result:
+    session, changed, cost = task.session, task.changed_files, task.limits.cost
+    dialogue.save(finished=not result.error)
+    if session.options.output is Output.TEXT:
+        if changed:
+            listed = [f"  {path}" for path in changed[:_MOST_FILES_LISTED]]
+            more = ["  …"] * (len(changed) > _MOST_FILES_LISTED)
+            heading = f"Changed {counted(len(changed), 'file')}; `clai undo` takes that back."
+            session.display.notice("\n".join([heading, *listed, *more]))
+        if result.error and dialogue.name and task.limits.turns:
+            session.display.notice(f"To go on: clai --resume {dialogue.name} --task")
+    fields |= {
+        "model": session.settings.model,
+        "changed_files": changed,
+        "refusals": task.refusals,
+        "turns": task.limits.turns,
+        "cost_usd": None if cost is None else float(cost),
+        "conversation": dialogue.name,
+    }
+    return Result(result.status, answer=result.answer, error=result.error, task=fields)
