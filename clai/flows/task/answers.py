@@ -43,6 +43,8 @@ class Schema:
             mismatch = best_match(self._validator.iter_errors(value))
         except RecursionError:
             return value, "the answer is nested too deeply to check, or the schema refers to itself without end"
+        except Unresolvable as error:  # It stands under an unknown keyword, where loading does not look.
+            raise _missing(error.ref) from None
         except OverflowError:
             return value, "the answer has a number that is too large to check"
         return value, _complaint(mismatch) if mismatch else ""
@@ -86,8 +88,7 @@ def _require_references(resource: Resource[Any], resolver: Any) -> None:
         try:
             resolver.lookup(str(reference))
         except Unresolvable:
-            hint = "clai fetches no schema, so put that part under $defs."
-            raise _unusable(f"refers to {reference}, which is not in it", hint) from None
+            raise _missing(reference) from None
     for part in resource.subresources():
         _require_references(part, resolver.in_subresource(part))
 
@@ -115,6 +116,10 @@ def _shortened(text: str) -> str:
     """Keep both ends, since a message begins with the whole value and ends with the rule."""
     half = _COMPLAINT_CHARS // 2
     return text if len(text) <= _COMPLAINT_CHARS else f"{text[:half]}…{text[-half:]}"
+
+
+def _missing(reference: str) -> ClaiError:
+    return _unusable(f"refers to {reference}, which is not in it", "clai fetches nothing, so put it under $defs.")
 
 
 def _unusable(fault: str, hint: str) -> ClaiError:
