@@ -44,6 +44,7 @@ BUILTINS = (
     Builtin("copy", "copy the last proposed command", handing.copy_last),
     # Naming these functions outside a lambda would load the journal on every start.
     Builtin("undo [N] [--yes]", "take back the last N changes to files", lambda *given: undoing.undo(*given)),
+    Builtin("undo --yes N", "", lambda session, count: undoing.undo(session, count, "--yes")),
     Builtin("undo --list", "show what can be undone", lambda session: undoing.show_list(session)),
     Builtin("undo --purge", "delete all that was saved for undo", lambda session: undoing.purge(session)),
     Builtin("redo [--yes]", "take back the last undo", lambda *given: undoing.redo(*given)),

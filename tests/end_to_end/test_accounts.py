@@ -16,7 +16,7 @@ def test_a_run_is_counted_and_logged(clai, model):
     assert rest == [f"  in {clai.work}", r"  $ echo [clai:redacted] '<\e>[2J'", "  > exit 3"]
     assert [run["exit_code"] for run in clai.json("log", "9" * 5000)[0]["runs"]] == [3]
     assert clai.json("log", "0") == ({"runs": []}, 0)
-    assert clai.headless("usage").stdout.splitlines()[1].split()[1:] == ["9", "2", "free", "test-model"]
+    assert clai.headless("usage").stdout.splitlines()[1].split()[1:] == ["9", "2", "unknown", "test-model"]
     debugged = debug_log.holders()[0].read_text()
     assert "canary123" not in debugged
     assert "verdict" in [json.loads(line)["what"] for line in debugged.splitlines()]
