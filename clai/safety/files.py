@@ -179,6 +179,11 @@ def is_stream_or_device(path: str) -> bool:
     return path in _STREAMS or bool(_DEVICE.match(path))
 
 
+def holds_secrets(path: str) -> bool:
+    """Whether a file by this name usually does."""
+    return bool(_SECRET.search(path))
+
+
 def _last_part(word: Word) -> str:
     return posixpath.basename(word.text.rstrip("/")) if word.known else HOLE
 

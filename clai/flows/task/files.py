@@ -1,0 +1,183 @@
+"""A task's file tools. An edit needs consent as a command does, and runs under the protection of undo."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from clai.context import scope
+from clai.core.proposal import Proposal
+from clai.core.redaction import contains_mask
+from clai.core.reply import Reply
+from clai.core.risk import Risk
+from clai.core.tools import Arguments, Tool, ToolResult
+from clai.core.verdict import Effects, Verdict
+from clai.flows import running, undoing
+from clai.flows.session import Output, Session
+from clai.flows.task.state import Task
+from clai.runner.undo import saving
+from clai.safety.disk import Disk
+from clai.safety.files import holds_secrets
+from clai.safety.policy import MASKED, Consent, Policy, decide
+from clai.tools.files import calls, editing, reading
+from clai.tools.files.project import FileError, OutsideError, Project
+from clai.tools.files.searching import Search
+from clai.ui import diffs
+
+_Call = TypeVar("_Call", bound=calls.Call)
+
+
+def tools(task: Task, *, read_only: bool) -> tuple[Tool, ...]:
+    session = task.session
+    added = (Path(folder).expanduser() for folder in session.options.add_dirs)
+    roots = tuple(folder.resolve() for folder in (scope.project_root(session.cwd), *added))
+
+    def tool(kind: type[_Call], act: Callable[[Task, Project, _Call], ToolResult], *, reads_only: bool = True) -> Tool:
+        spec = kind.spec()
+
+        def call(arguments: Arguments) -> ToolResult:
+            path = str(arguments.get("path") or ".")
+            try:
+                given = kind.model_validate({name: value for name, value in arguments.items() if value is not None})
+                return act(task, Project(roots, session.cwd.resolve()), given)
+            except OutsideError as error:
+                return task.refuse(spec.name, path, str(error))
+            except (FileError, OSError, ValueError) as error:
+                return ToolResult(_problem(path, error), is_error=True)
+
+        return Tool(spec, call, notice=lambda _: "", reads_only=reads_only)
+
+    looking = (tool(calls.Read, _read), tool(calls.Glob, _glob), tool(calls.Grep, _grep), tool(calls.Todo, _todo))
+    changing = (tool(calls.Edit, _edit, reads_only=False), tool(calls.Write, _write, reads_only=False))
+    return looking if read_only else looking + changing
+
+
+def _problem(path: str, error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3])
+    return f"{path}: {getattr(error, 'strerror', None) or error}"
+
+
+def _read(task: Task, project: Project, call: calls.Read) -> ToolResult:
+    task.show("read", call.path, call.why)
+    path = project.locate(call.path)
+    text = reading.load(path)
+    if secrets := _secrets(project.cwd / call.path, path):
+        proposal = Proposal(Reply(f"read {path}"), Verdict(Risk.NONE, effects=Effects(secrets=secrets)))
+        concern = f"{project.name_of(path)} usually holds secrets, and its text would go to the provider"
+        if stopped := _consent(task, "read", call.path, proposal, concern):
+            return stopped
+    # Masked whole, because a private key is not recognisable from a few of its lines.
+    return ToolResult(reading.page(task.session.mask(text), call.start, call.count))
+
+
+def _glob(task: Task, project: Project, call: calls.Glob) -> ToolResult:
+    task.show("glob", f"{call.pattern} in {call.path}", call.why)
+    return ToolResult(Search(project, project.locate(call.path)).glob(call.pattern))
+
+
+def _grep(task: Task, project: Project, call: calls.Grep) -> ToolResult:
+    task.show("grep", f"{call.pattern} in {call.path}", call.why)
+    start = project.locate(call.path)
+    if not start.is_dir() and _secrets(project.cwd / call.path, start):
+        raise FileError("It usually holds secrets. Use read, which asks the user.")
+    search = Search(project, start)
+    return ToolResult(search.grep(call.pattern, call.glob, holds_secrets=holds_secrets, mask=task.session.mask))
+
+
+def _todo(task: Task, project: Project, call: calls.Todo) -> ToolResult:
+    task.show("todo", f"{len(call.done)} of {len(call.done) + len(call.remaining)} done", call.why)
+    if task.session.options.output is Output.TEXT:
+        task.session.display.notice(task.session.mask(call.checklist()))
+    return ToolResult(call.checklist() or "The list is empty.")
+
+
+def _edit(task: Task, project: Project, call: calls.Edit) -> ToolResult:
+    task.show("edit", call.path, call.why)
+    if contains_mask(call.old) or contains_mask(call.new):
+        return task.refuse("edit", call.path, MASKED)
+    edit = editing.replacement(project.locate(call.path), call.old, call.new)
+    return _change(task, project, "edit", call.path, edit)
+
+
+def _write(task: Task, project: Project, call: calls.Write) -> ToolResult:
+    task.show("write", call.path, call.why)
+    if contains_mask(call.content):
+        return task.refuse("write", call.path, MASKED)
+    edit = editing.whole_file(project.locate(call.path), call.content)
+    if edit.before and task.session.mask(edit.before) != edit.before:
+        return task.refuse("write", call.path, "a rewrite would lose the file's masked secrets, which edit would keep")
+    return _change(task, project, "write", call.path, edit)
+
+
+def _change(task: Task, project: Project, tool: str, name: str, edit: editing.Edit) -> ToolResult:
+    session = task.session
+    verdict = _verdict(project.cwd / name, edit.path)
+    outlook = undoing.outlook(session, verdict)
+    doubts = ("it has hard links, whose contents change too",) if edit.other_names else ()
+    reply = Reply(f"{tool} {project.name_of(edit.path)}")
+    proposal = Proposal(reply, verdict, doubts=doubts, undo=outlook.note, undoable=outlook.available)
+    _show(session, proposal, edit)
+    if stopped := _consent(task, tool, name, proposal, "; ".join((*verdict.reasons, *doubts))):
+        return stopped
+    task.check_limits()
+    try:
+        protection = undoing.protect(session, proposal.cmd, outlook, task.group) if outlook.available else None
+    except saving.UnprotectableError as error:
+        protection = None
+        if not running.goes_on_without_undo(session, error):
+            return task.refuse(tool, name, f"it could not be undone: {error}")
+    try:
+        if editing.is_stale(edit):
+            return task.refuse(tool, name, "the file changed after its diff was made")
+        editing.apply(edit)
+    finally:
+        if protection:
+            undoing.seal(session, protection)
+    task.changed((str(edit.path),))
+    return ToolResult(f"{'Created' if edit.before is None else 'Changed'} {name}.")
+
+
+def _verdict(named: Path, real: Path) -> Verdict:
+    dangers = []
+    if any(Disk().belongs_to_clai(str(path)) for path in (named, real)):
+        dangers.append("it changes clai's own settings, rules or records")
+    if ".git" in map(str.lower, (*named.parts, *real.parts)):
+        dangers.append("it changes git's own files, which can make git run programs")
+    secrets = _secrets(named, real)
+    reasons = (*dangers, *(["the file usually holds secrets"] if secrets else []))
+    return Verdict(Risk.DANGER if dangers else Risk.REVERSIBLE, reasons, Effects(writes=(str(real),), secrets=secrets))
+
+
+def _secrets(*names: Path) -> tuple[str, ...]:
+    return tuple(str(name) for name in names if holds_secrets(name.as_posix()))
+
+
+def _show(session: Session, proposal: Proposal, edit: editing.Edit) -> None:
+    """What is added is shown as it is. The rest is masked, since with --yes the diff often goes to a log."""
+    if session.options.output is Output.TEXT:
+        lines = [line if line[0] == "+" else line[0] + session.mask(line[1:]) for line in editing.diff(edit)]
+        unattended = session.options.yes and proposal.risk is not Risk.DANGER
+        session.display.edit(proposal, diffs.draw(lines), unattended=unattended)
+
+
+def _consent(task: Task, tool: str, name: str, proposal: Proposal, concern: str) -> ToolResult | None:
+    """What to tell the model if the step may not go ahead."""
+    session, keyboard = task.session, task.session.keyboard
+    settings = session.settings
+    decision = decide(
+        proposal, Policy(settings.risk_appetite, session.options.yes, settings.confirm_dangerous_commands)
+    )
+    if decision.consent is Consent.RUN:
+        return None
+    if decision.consent is Consent.REFUSE:
+        return task.refuse(tool, name, decision.why)
+    if not keyboard:
+        return task.refuse(tool, name, "; ".join(filter(None, (concern, f"nobody can be asked, and {decision.why}"))))
+    agreed = keyboard.confirm(f"{concern}; read it?" if tool == "read" else "apply edit?")
+    if agreed and decision.consent is Consent.ASK_TWICE:
+        agreed = keyboard.confirm("danger zone edit, are you sure?")
+    return None if agreed else task.declined(tool, name)

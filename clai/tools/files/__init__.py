@@ -1,0 +1,1 @@
+"""The tools with which a task reads, searches and edits the project's files."""

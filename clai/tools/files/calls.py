@@ -1,0 +1,70 @@
+"""The file tools as the model sees them: each class is one tool's name, description and arguments."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from clai.core.messages import ToolSpec
+
+_Path = Annotated[str, Field(max_length=4096)]
+_Pattern = Annotated[str, Field(max_length=1000)]
+
+
+class Call(BaseModel):
+    why: str = Field("", description="A few words for the user on why you take this step. Always give it.")
+
+    @classmethod
+    def spec(cls) -> ToolSpec:
+        schema = cls.model_json_schema()
+        return ToolSpec(schema.pop("title").lower(), " ".join(schema.pop("description").split()), schema)
+
+
+class FileCall(Call):
+    path: _Path
+
+
+class Read(FileCall):
+    """Read a text file: `count` lines from line `start`. Each comes after its number and a tab."""
+
+    start: int = Field(1, ge=1)
+    count: int = Field(2000, ge=1)
+
+
+class Glob(FileCall):
+    """List the files under the folder `path` that match a glob such as `*.py` (at any depth) or `src/**/*.{c,h}`.
+    Files that git ignores are left out."""
+
+    path: _Path = "."
+    pattern: _Pattern
+
+
+class Grep(FileCall):
+    """Find the lines that match a regular expression in the file or folder `path`; begin it with (?i) to ignore case.
+    `glob` narrows the files. Files that git ignores are left out."""
+
+    path: _Path = "."
+    pattern: _Pattern
+    glob: _Pattern = ""
+
+
+class Edit(FileCall):
+    """Replace the text `old`, which must occur exactly once in the file, with `new`."""
+
+    old: str = Field(min_length=1)
+    new: str = Field(max_length=5_000_000)
+
+
+class Write(FileCall):
+    """Create a file and its folders, or replace all that a file holds. To change part of one, use edit."""
+
+    content: str = Field(max_length=5_000_000)
+
+
+class Todo(Call):
+    """Keep a to-do list for work of many steps. Each call replaces the list, and the user sees it."""
+
+    done: list[_Pattern] = Field([], max_length=50)
+    remaining: list[_Pattern] = Field(max_length=50, description="In order, beginning with what you are doing now.")
+
+    def checklist(self) -> str:
+        return "\n".join([*(f"[x] {item}" for item in self.done), *(f"[ ] {item}" for item in self.remaining)])
