@@ -1,0 +1,136 @@
+"""Where a request finds earlier turns and leaves its own: the shared history, a conversation, or nowhere."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Protocol
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.events import Notice
+from clai.core.messages import Message
+from clai.flows.session import Session
+from clai.store import conversations, history, turns
+
+
+class Memory(Protocol):
+    name: str
+    """What `--resume` takes. Empty for the shared history, and when nothing is stored."""
+    unfinished: bool
+    """The last turn is a task that was cut short."""
+
+    def earlier(self) -> tuple[Message, ...]:
+        """Whole turns, fit to send."""
+
+    def save(self, turn: Sequence[Message], *, finished: bool = True) -> None:
+        """Until it is finished, each call replaces what the last one saved. Trouble is a notice, not an error."""
+
+
+def memory(session: Session, *, task: bool) -> Memory:
+    """The memory for one request or one task, which should keep it to its end."""
+    name, stores = chosen(session), not session.options.no_history
+    if name:
+        loaded = conversations.load(name)
+        if session.options.fork and stores:
+            name = _fork(session, name, loaded)
+        return _Conversation(session, name if stores else "", loaded)
+    if task:
+        stores = stores and session.settings.max_history_turns > 0
+        return _Conversation(session, _new_name("task") if stores else "", [], generated=True)
+    return _SharedHistory(session, on=stores)
+
+
+def chosen(session: Session) -> str:
+    """The conversation that the options name, if any. `--continue` is settled once, for the whole run."""
+    options = session.options
+    if options.fork and not (options.resume or options.continue_):
+        raise ClaiError(Kind.USAGE, "--fork goes with --resume NAME or --continue.")
+    if options.continue_ and not options.resume:
+        found, problems = conversations.listing()
+        for problem in problems:
+            session.report(Notice(problem.message))
+        name = next((summary.name for summary in found if summary.cwd == str(session.cwd)), "")
+        session.report(Notice(f"Continuing {name}." if name else "There is no conversation to continue here."))
+        session.options = replace(options, resume=name, continue_=False, fork=options.fork and bool(name))
+    return session.options.resume
+
+
+def stored(session: Session) -> tuple[Message, ...]:
+    """Every message of the chosen conversation, or else of the shared history."""
+    if name := chosen(session):
+        return tuple(message for turn in conversations.load(name) for message in turn.messages)
+    return history.read_all(session.report)
+
+
+def _fork(session: Session, original: str, loaded: Sequence[conversations.Turn]) -> str:
+    if not loaded:
+        raise ClaiError(Kind.USAGE, f"There is no conversation {original} to fork.", "`clai conversations` lists them.")
+    name = _new_name("fork")
+    conversations.save(name, loaded, session.cwd, generated=True)
+    session.options = replace(session.options, resume=name, continue_=False, fork=False)
+    session.report(Notice(f"Forked {original} as {name}."))
+    return name
+
+
+def _new_name(kind: str) -> str:
+    return f"{kind}-{os.urandom(4).hex()}"
+
+
+class _SharedHistory:
+    name = ""
+    unfinished = False
+
+    def __init__(self, session: Session, *, on: bool) -> None:
+        self._session = session
+        self._max_turns = session.settings.max_history_turns if on else 0
+
+    def earlier(self) -> tuple[Message, ...]:
+        return history.load(self._max_turns, self._session.report, known=self._session.secrets)
+
+    def save(self, turn: Sequence[Message], *, finished: bool = True) -> None:
+        if finished:
+            history.append(turn, self._max_turns, self._session.report, known=self._session.secrets)
+
+
+class _Conversation:
+    """With no name, it lasts only as long as this object."""
+
+    def __init__(
+        self, session: Session, name: str, loaded: Sequence[conversations.Turn], *, generated: bool = False
+    ) -> None:
+        self.name = name
+        self.unfinished = bool(loaded) and not loaded[-1].finished
+        self._session = session
+        self._generated = generated
+        self._cwd = session.cwd  # Where it was asked, even if its command leaves for somewhere else.
+        self._earlier = list(loaded)
+        self._turn_id = _new_name("turn")
+        self._masked = cache(turns.masked)  # A task saves the same messages at every step.
+        self._warned = False
+
+    def earlier(self) -> tuple[Message, ...]:
+        return self._mask([message for turn in self._earlier for message in conversations.sendable(turn)])
+
+    def save(self, turn: Sequence[Message], *, finished: bool = True) -> None:
+        if not turn:
+            return
+        current = conversations.Turn(self._turn_id, self._mask(turn), finished)
+        self.unfinished = not finished
+        if finished:
+            self._earlier.append(current)
+            self._turn_id = _new_name("turn")
+        if self.name:
+            self._write(current)
+
+    def _write(self, turn: conversations.Turn) -> None:
+        try:
+            conversations.save(self.name, [turn], self._cwd, generated=self._generated)
+        except ClaiError as error:
+            if not self._warned:
+                self._session.report(Notice(f"This turn was not saved to {self.name}. {error.message} {error.hint}"))
+            self._warned = True
+
+    def _mask(self, messages: Sequence[Message]) -> tuple[Message, ...]:
+        return tuple(self._masked(message, self._session.secrets) for message in messages)

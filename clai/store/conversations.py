@@ -1,0 +1,219 @@
+"""Named conversations on disk. A file that this clai cannot read is never overwritten.
+
+A file is lines of JSON: a summary, which is all that a listing reads, and then one line for each turn.
+"""
+
+import hashlib
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from clai.core.errors import ClaiError, Kind
+from clai.core.messages import Message
+from clai.store import files, locking, paths, turns
+from clai.store.settings import MIB
+
+VERSION = 1
+MAX_BYTES = 8 * MIB
+MAX_TURNS = 50
+MAX_KEPT = 100
+"""Of those that the user named, and as many again of those that clai named."""
+LONGEST_NAME = 100
+INTERRUPTED = (
+    "clai was interrupted before this step's result was recorded. The step may already have taken effect, "
+    "wholly or in part. Check what it did rather than repeat it."
+)
+CUT_SHORT = "[This task was stopped before it finished.]"
+_DROPPED = "[This result was too large to keep.]"
+_SUMMARY_BYTES = 64 * 1024
+_TOPIC_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: str
+    """Lets a growing turn replace itself, whatever other processes have added since."""
+    messages: tuple[Message, ...]
+    finished: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    cwd: str
+    updated: datetime
+    turns: int
+    unfinished: bool
+    generated: bool
+    """clai chose the name, so it may drop the conversation to make room."""
+    topic: str
+
+
+def folder() -> Path:
+    return paths.state_dir() / "conversations"
+
+
+def load(name: str) -> list[Turn]:
+    """Oldest first. Empty if there is no such conversation."""
+    path = _path(name)
+    if not files.regular_file(path):
+        return []
+    with _lines(path) as lines:
+        _summary(next(lines, None), path)
+        return [_turn(line) for line in lines]
+
+
+def save(name: str, changed: Sequence[Turn], cwd: Path, *, generated: bool) -> None:
+    """Add these turns, or put them in place of their earlier forms. They are stored as given, so mask them first."""
+    path = _path(name)
+    with locking.locked(folder()):
+        merged = {turn.id: turn for turn in (*load(name), *changed)}
+        if path.exists():
+            generated = _read_summary(path).generated
+        else:
+            _make_room(generated)
+        kept = _fitting(list(merged.values()), needed=changed[-1])
+        topic = " ".join(kept[0].messages[0].content.split())[:_TOPIC_CHARACTERS]
+        now = datetime.now().astimezone()
+        summary = Summary(name, str(cwd), now, len(kept), not kept[-1].finished, generated, topic)
+        files.write_private(path, _line({"version": VERSION, **to_entry(summary)}) + "".join(map(_encode, kept)))
+
+
+def listing() -> tuple[list[Summary], list[ClaiError]]:
+    """The conversations, latest first, and what is wrong with each file that cannot be read."""
+    found, problems = [], []
+    for path in folder().glob("*.jsonl"):
+        try:
+            if files.regular_file(path):
+                found.append(_read_summary(path))
+        except ClaiError as error:
+            problems.append(error)
+    return sorted(found, key=lambda summary: summary.updated, reverse=True), problems
+
+
+def delete(name: str) -> bool:
+    """False if there was none."""
+    return bool(_remove(f"{_path(name).name}*"))
+
+
+def delete_all() -> int:
+    return _remove("*.jsonl*")
+
+
+def to_entry(summary: Summary) -> dict[str, Any]:
+    return asdict(summary) | {"updated": summary.updated.isoformat()}
+
+
+def sendable(turn: Turn) -> tuple[Message, ...]:
+    """The turn made whole. A step with no result is kept, because the model must know that it may have happened."""
+    padded = []
+    for message in turn.messages:
+        # A real result comes later, and so takes the place of its stand-in.
+        padded += [message, *(Message("tool", INTERRUPTED, tool_call_id=call.id) for call in message.tool_calls)]
+    ending = Message("assistant", CUT_SHORT)
+    parts = turns.split([turns.to_entry(message) for message in padded])
+    whole = [message for part in parts for message in turns.sendable([*part, turns.to_entry(ending)])[:-1]]
+    return tuple(whole) if not whole or whole[-1].role == "assistant" else (*whole, ending)
+
+
+def _path(name: str) -> Path:
+    """A digest, so that no name is a path, a device, or another name on a disk that ignores letter case."""
+    if not name.strip() or not name.isprintable() or name.startswith("-") or len(name) > LONGEST_NAME:
+        hint = f"Use up to {LONGEST_NAME} printable characters, with no dash at the start."
+        raise ClaiError(Kind.USAGE, "That cannot be a conversation's name.", hint)
+    return folder() / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.jsonl"
+
+
+def _remove(pattern: str) -> int:
+    """Drafts that a killed clai left go too, but are not counted."""
+    if not folder().is_dir():
+        return 0
+    with locking.locked(folder()), files.explained("remove files in", folder()):
+        doomed = list(folder().glob(pattern))
+        for path in doomed:
+            path.unlink()
+    return sum(path.suffix == ".jsonl" for path in doomed)
+
+
+def _make_room(generated: bool) -> None:
+    surplus = [summary for summary in listing()[0] if summary.generated == generated][MAX_KEPT - 1 :]
+    if surplus and not generated:
+        hint = "Delete one with `clai conversations delete NAME`."
+        raise ClaiError(Kind.LIMIT, f"There are already {MAX_KEPT} named conversations.", hint)
+    with files.explained("remove files in", folder()):
+        for path in (*(_path(summary.name) for summary in surplus), *folder().glob("*.draft-*")):
+            path.unlink(missing_ok=True)
+
+
+def _fitting(stored: list[Turn], needed: Turn) -> list[Turn]:
+    """The needed turn, and as many of the latest others as the limits allow."""
+    room = MAX_BYTES - _SUMMARY_BYTES
+    if len(_encode(needed)) > room:
+        steps = (replace(said, content=_DROPPED) if said.role == "tool" else said for said in needed.messages)
+        needed = replace(needed, messages=tuple(steps))
+    room -= len(_encode(needed))
+    if room < 0:
+        raise ClaiError(Kind.LIMIT, f"This turn is over {MAX_BYTES // MIB} MiB.")
+    others = [turn for turn in reversed(stored) if turn.id != needed.id][: MAX_TURNS - 1]
+    sizes = itertools.accumulate(len(_encode(turn)) for turn in others)
+    kept = {turn.id: turn for turn, size in zip(others, sizes, strict=True) if size <= room} | {needed.id: needed}
+    return [kept[turn.id] for turn in stored if turn.id in kept]
+
+
+@contextmanager
+def _lines(path: Path) -> Iterator[Iterator[object]]:
+    """The file's values, parsed as they are asked for. A ValueError in the block means that the file is damaged."""
+    with files.explained("read", path), path.open(encoding="utf-8-sig") as file:
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise ValueError
+            yield (json.loads(line) for line in file if line.strip())
+        except (ValueError, RecursionError):
+            hint = "It was left as it is. Mend or delete it, or use another name."
+            raise ClaiError(Kind.STORAGE, f"The conversation in {path} is damaged.", hint) from None
+
+
+def _read_summary(path: Path) -> Summary:
+    with _lines(path) as lines:
+        return _summary(next(lines, None), path)
+
+
+def _summary(entry: object, path: Path) -> Summary:
+    match entry:
+        case {"version": int(version)} if version > VERSION:
+            message = f"The conversation in {path} was written by a newer clai."
+            raise ClaiError(Kind.STORAGE, message, "Upgrade clai, or use another name.")
+        case {
+            "name": str(name),
+            "cwd": str(cwd),
+            "updated": str(updated),
+            "turns": int(count),
+            "unfinished": bool(unfinished),
+            "generated": bool(generated),
+            "topic": str(topic),
+        } if _path(name) == path:
+            return Summary(name, cwd, datetime.fromisoformat(updated).astimezone(), count, unfinished, generated, topic)
+    raise ValueError
+
+
+def _turn(entry: object) -> Turn:
+    match entry:
+        case {"id": str(key), "finished": bool(finished), "messages": list(entries)}:
+            messages = turns.to_messages(entries)
+            if messages and len(messages) == len(entries):
+                return Turn(key, messages, finished)
+    raise ValueError
+
+
+def _encode(turn: Turn) -> str:
+    return _line({"id": turn.id, "finished": turn.finished, "messages": list(map(turns.to_entry, turn.messages))})
+
+
+def _line(entry: dict[str, Any]) -> str:
+    """ASCII, so that its length is its size."""
+    return json.dumps(entry, separators=(",", ":")) + "\n"
