@@ -37,7 +37,8 @@ def forget(session: Session) -> str:
         done = "History cleared."
     holders = (*(() if name else history.clear()), *audit.holders(), *debug_log.holders())
     others = [f"{path} also holds requests or commands. Delete that file to remove them." for path in holders]
-    if count := sum(map(len, conversations.listing())):
+    readable, unreadable = conversations.listing()
+    if count := len(readable) + len(unreadable):
         others.append(
             f"Still in {conversations.folder()}: {counted(count, 'conversation')}. "
             "`clai conversations delete --all` clears them."

@@ -1,5 +1,8 @@
 """Which earlier turns a request sees, and where its own goes."""
 
+import subprocess
+import time
+
 import pytest
 
 
@@ -86,3 +89,19 @@ def test_a_task_has_a_conversation_of_its_own(clai, model, ask):
     assert "shared" not in model.requests[-1].texts
     assert [name[:5] for name in listed(clai)] == ["task-"]
     assert "tidy up" in ask("--continue", "and then")[0]
+
+
+def test_a_task_killed_during_a_step_resumes_with_a_warning_and_no_replay(clai, model):
+    model.call("bash", {"command": "echo ran >> marks; sleep 2", "why": "Mark it."})
+    command = [clai.path, "--yes", "--task", "leave a mark"]
+    with subprocess.Popen(command, cwd=clai.work, stdin=subprocess.DEVNULL, start_new_session=True) as running:
+        while not (clai.work / "marks").exists():
+            assert running.poll() is None
+            time.sleep(0.01)
+        running.kill()
+    assert [entry["unfinished"] for entry in listed(clai).values()] == [True]
+    model.say("It was made.")
+    assert clai.headless("--yes", "--continue", "--task", "go on").returncode == 0
+    assert "may already have taken effect" in "".join(model.requests[-1].texts)
+    assert (clai.work / "marks").read_text() == "ran\n"
+    assert [entry["unfinished"] for entry in listed(clai).values()] == [False]
