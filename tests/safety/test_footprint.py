@@ -72,6 +72,7 @@ def test_writes_are_complete_and_no_wider_than_need_be(cmd, paths, work):
         "rm() { :; }; rm a.txt",
         "TAR_OPTIONS=-P tar xf t.tar",
         "cd missing; rm a.txt",
+        "mkdir -p new/../other",
     ],
 )
 def test_what_cannot_be_followed_is_admitted(cmd, work):

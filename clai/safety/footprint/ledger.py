@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import sys
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -60,6 +61,8 @@ class Ledger:
         path = _absolute(name, folder)
         if path is None or not os.path.isdir(path):
             self.write(name, folder, Way.ENTRY)
+            # `mkdir -p new/../other` also makes `new`.
+            self.unnamed |= bool(re.search(r"[^./]/+\.\.(/|$)", name))
             self._folders.update(_lineage(os.path.realpath(path)) if path and ANY not in path else ())
 
     def enter(self, name: str, folder: str | None) -> str | None:
@@ -98,11 +101,11 @@ class Ledger:
             return vague
         fixed = bound(outline(word.text))
         base, parts = os.path.realpath(os.path.join(folder, fixed)), word.glob[len(fixed) :].strip("/").split("/")
+        if any(path in self._ways for path in _lineage(base)):
+            return vague
         names = [each.text for each in found]
         for path in self._ways:
             steps = path[len(base) :].strip("/").split("/")
-            if path in _lineage(base):
-                return vague
             if path.startswith(os.path.join(base, "")) and all(map(fnmatchcase, steps, parts)):
                 if len(steps) < len(parts):
                     return vague

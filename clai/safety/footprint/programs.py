@@ -29,7 +29,7 @@ def record(ledger: Ledger, call: Call, steps: Sequence[Step], folder: str | None
     ledger.unnamed |= Risk.UNKNOWN in risks or (others is None and not changes)
     for name in others or ():
         ledger.write(name, folder, _way(call))
-    for change in changes:
+    for change in dict.fromkeys(changes):
         if isinstance(change, Copy):
             _copy(ledger, change, call, folder)
         elif call.name == "find" and change.change is Change.DELETE:

@@ -19,7 +19,7 @@ from clai.safety.matching import steps_of
 from clai.safety.parser import parse
 from clai.safety.quoting import PIPE_PATH
 from clai.safety.steps import Enter, Run, SetVariable
-from clai.safety.syntax import Command, Flow, Group, Loop, Statement, TooComplexError
+from clai.safety.syntax import MAX_BYTES, Command, Flow, Group, Loop, Script, Statement, TooComplexError
 from clai.safety.user_rules import UserRules
 from clai.safety.words import HOLE, Word
 
@@ -53,6 +53,7 @@ class Trace:
         self._ledger = ledger
         self._user_rules = user_rules
         self._commands_left = MAX_COMMANDS
+        self._text_left = MAX_BYTES
         self._unsteady = {name for match in _SET_UNSEEN.findall(text) for name in match if name}
         """Variables that are changed in ways that the syntax tree does not show."""
         self._expands_plainly = not _CHANGES_EXPANSION.search(text)
@@ -138,9 +139,15 @@ class Trace:
 
     def _expansion(self, source: str, frame: Frame) -> Sequence[str]:
         if inside := re.fullmatch(r"(?s)\$\((?!\(|pwd\))(.*)\)|`([^\\]*)`", source):
-            return self.statement(parse(inside[1] or inside[2] or "").body, replace(frame, names=UNKNOWN)).names
+            return self.statement(self._parse(inside[1] or inside[2] or "").body, replace(frame, names=UNKNOWN)).names
         steady = {name: value for name, value in frame.values.items() if name not in self._unsteady}
         return [parameters.value_of(source, steady)]
+
+    def _parse(self, text: str) -> Script:
+        self._text_left -= len(text)
+        if self._text_left < 0:
+            raise TooComplexError("has too much text inside other commands to follow")
+        return parse(text)
 
     def _pieces(self, names: Iterable[str], separators: str, frame: Frame) -> list[str]:
         return [piece for name in names for piece in self._ledger.survey.pieces(name, separators, frame.folder)]
@@ -185,7 +192,7 @@ class Trace:
     def _run(self, run: Run, call: Call, frame: Frame) -> Frame:
         if run.script:
             text = " ".join(word.text for word in run.words)
-            script = parse(text.replace(HOLE, "${unknown}").replace(ANY, "${unknown}"))
+            script = self._parse(text.replace(HOLE, "${unknown}").replace(ANY, "${unknown}"))
             self._ledger.unnamed |= bool(HOLE in text or ANY in text or script.error or script.doubts)
             arguments = call.operands[1:] if call.has("-c") and call.name != "su" else []
             values = {str(number): word.text for number, word in enumerate(arguments)}
