@@ -28,7 +28,7 @@ MAX_ROUNDS = 100
 """A loop over more of a glob's matches than this is followed in outline."""
 
 _BLANKS = " \t\n"
-_SET_UNSEEN = re.compile(r"(\w+)(?:\+=|\[)|\$\{(\w+):?=")
+_SET_UNSEEN = re.compile(r"\b(\w++)(?:\+=|\[)|\$\{(\w+):?=")
 _CHANGES_EXPANSION = re.compile(r"\b(shift|declare|typeset|set(?! -[a-z]))\b|\bIFS=\S")
 
 
