@@ -6,6 +6,7 @@ from clai.core.errors import ClaiError, Kind
 from clai.core.messages import ToolSpec
 from clai.core.proposal import Approved, Outcome, Proposal
 from clai.core.reply import Reply
+from clai.core.risk import Risk
 from clai.core.tools import Arguments, Tool, ToolResult
 from clai.flows import gate, proposing, running, second_opinion
 from clai.flows.task.state import Task
@@ -60,6 +61,8 @@ def _step(task: Task, proposal: Proposal, *, read_only: bool) -> ToolResult:
     if isinstance(outcome, str):
         return task.refuse("bash", choice.cmd, outcome)
     task.changed(outcome.changed)
+    if choice.verdict.risk is not Risk.NONE and not (choice.undo_promised or proposal.own):
+        task.unprotected += 1
     task.session.emit("ran", cmd=task.session.mask(outcome.cmd), exit_code=outcome.exit_code)
     return ToolResult(_told(choice, outcome, proposal), is_error=outcome.exit_code != 0)
 

@@ -91,7 +91,8 @@ class Dialogue:
         while True:
             self._messages = compaction.compact(self._messages, self._budget)
             try:
-                _, completion = asking.complete(self._session, lambda: self._prompt(purpose, tools))
+                with self._task.limits.cutting_short():
+                    _, completion = asking.complete(self._session, lambda: self._prompt(purpose, tools))
             except ClaiError as error:
                 if error.kind is Kind.PROVIDER and _NO_TOOLS.search(error.message):
                     raise needs_stronger_model(self._session.settings.model) from None

@@ -1,6 +1,11 @@
 """When a task must stop. Each limit is checked before the next request and the next side effect."""
 
+import math
+import signal
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -12,6 +17,7 @@ from clai.providers import prices
 
 MOST_SECONDS_A_COMMAND = 600
 MOST_REPEATS = 3
+_LONGEST_ALARM = 2**31 - 1
 
 
 @dataclass
@@ -40,6 +46,22 @@ class Limits:
             if self.cost >= options.max_budget_usd:
                 message = f"The task has spent ${self.cost:.4f} of its ${options.max_budget_usd:g}."
                 raise ClaiError(Kind.BUDGET, message, "Raise --max-budget-usd.")
+
+    @contextmanager
+    def cutting_short(self) -> Iterator[None]:
+        """End a wait for the model when time runs out. Windows has no alarm, so there the next check does."""
+        timeout = self.session.options.timeout
+        if sys.platform == "win32" or not timeout:
+            yield
+            return
+        previous = signal.signal(signal.SIGALRM, lambda *_: self.check())
+        left = self._started + timeout - time.monotonic()
+        signal.alarm(min(max(math.ceil(left), 1), _LONGEST_ALARM))
+        try:
+            yield
+        finally:
+            signal.alarm(0)
+            signal.signal(signal.SIGALRM, previous)
 
     def check_before_asking(self) -> None:
         self.check()

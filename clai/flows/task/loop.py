@@ -99,8 +99,12 @@ def _ended(task: Task, dialogue: Dialogue, result: Result, fields: dict[str, Any
         if changed:
             listed = [f"  {path}" for path in changed[:_MOST_FILES_LISTED]]
             more = ["  …"] * (len(changed) > _MOST_FILES_LISTED)
-            heading = f"Changed {counted(len(changed), 'file')}; `clai undo` takes that back."
+            undo = "; `clai undo` takes that back" if session.settings.undo_max_bytes else ""
+            heading = f"Changed {counted(len(changed), 'file')}{undo}."
             session.display.notice("\n".join([heading, *listed, *more]))
+        if task.unprotected:
+            ran = counted(task.unprotected, "command")
+            session.display.notice(f"{ran} ran without undo, and may have changed files that are not listed.")
         if result.error and dialogue.name and task.limits.turns:
             session.display.notice(f"To go on: clai --resume {dialogue.name} --task")
     fields |= {

@@ -17,6 +17,8 @@ class Task:
     group: str = field(default_factory=lambda: uuid.uuid4().hex)
     """Marks its entries in the undo journal, which are taken back together."""
     refusals: list[dict[str, str]] = field(default_factory=list)
+    unprotected: int = 0
+    """Commands that ran with no undo, so that what they changed is not known."""
     _changed: set[str] = field(default_factory=set)
 
     def check_limits(self) -> None:
