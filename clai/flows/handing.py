@@ -4,10 +4,10 @@ from clai.core.errors import ClaiError, Kind
 from clai.core.messages import Form
 from clai.core.proposal import Proposal
 from clai.core.redaction import contains_mask
+from clai.flows import conversing
 from clai.flows.result import Result, Status
 from clai.flows.session import Output, Session
 from clai.providers import replies
-from clai.store import history
 from clai.ui import clipboard
 
 _FOLLOWED = {"cd", "pushd", "popd"}
@@ -60,7 +60,7 @@ def copy_last(session: Session) -> None:
 
 
 def _last_command(session: Session) -> str:
-    for message in reversed(history.read_all(session.report)):
+    for message in reversed(conversing.stored(session)):
         try:
             if message.role == "assistant" and (cmd := replies.parse(message.content, Form.REPLY).cmd):
                 return cmd

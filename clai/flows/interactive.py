@@ -5,9 +5,8 @@ from dataclasses import replace
 from clai.core.errors import ClaiError
 from clai.core.proposal import Approved
 from clai.core.reply import Reply
-from clai.flows import gate, proposing, request, running, setup, slash
+from clai.flows import conversing, gate, proposing, request, running, setup, slash
 from clai.flows.session import Session
-from clai.store import history
 from clai.ui import editor
 from clai.ui.keyboard import Keyboard
 
@@ -15,7 +14,7 @@ from clai.ui.keyboard import Keyboard
 def run(session: Session, keyboard: Keyboard) -> None:
     setup.ensure(session)
     session.in_loop = True
-    earlier = [message.content for message in history.read_all(session.report) if message.role == "user"]
+    earlier = [message.content for message in conversing.stored(session) if message.role == "user"]
     lines = editor.RequestLines(keyboard, earlier, slash.completions())
     session.display.notice("Say what you want to do. /help lists commands; `exit` or Ctrl-D leaves.")
     while not session.handed_off:

@@ -140,6 +140,8 @@ class Session:
 
     def trace(self, what: str, **details: object) -> None:
         if self.debug:
+            if self.options.no_history:
+                details = {name: detail for name, detail in details.items() if name not in {"body", "text"}}
             self.debug.write(what, details, known=self.secrets)
 
     def emit(self, kind: str, **fields: object) -> None:
