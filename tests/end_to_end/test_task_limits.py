@@ -45,7 +45,7 @@ def test_the_budget_stops_the_step_that_overspent(clai, model):
     clai.configure(model="gpt-4.1")
     script(model, "Done.", bash("touch a"), bash("touch b"), "Done.")
     one_turn = clai.json("--task", "do nothing")[0]["cost_usd"]
-    result, status = clai.json("--task", "--yes", "--max-budget-usd", str(one_turn * 1.5), "make files")
+    result, status = clai.json("--task", "--yes", "--max-budget-usd", f"{one_turn * 1.5:.9f}", "make files")
     assert (status, result["error"]["kind"], result["cost_usd"]) == (125, "budget", pytest.approx(one_turn * 2))
     assert os.listdir(clai.work) == ["a"]
 
