@@ -29,8 +29,8 @@ class Builtin:
     grammar: str
     """As the help shows it: literal words, a NAME in capitals for any word, N for a number, [brackets] if optional."""
     help: str
-    run: Callable[..., Result | int | None]
-    """Takes the session, then what stood in each place that is not a fixed word ("" if left out)."""
+    flow: Callable[[], Callable[..., Result | int | None]]
+    """Behind a lambda, so that it loads only if used. It takes the session, then each word that is not fixed, or ""."""
 
 
 def _shell_init(session: Session, shell: str) -> None:
@@ -38,35 +38,34 @@ def _shell_init(session: Session, shell: str) -> None:
 
 
 BUILTINS = (
-    Builtin("setup", "choose a model and how much may run unasked", setup.run),
-    Builtin("doctor", "check the setup, and say how to mend it", doctor.run),
-    Builtin("fix", "repair the last command that you typed", fixing.run),
-    Builtin("copy", "copy the last proposed command", handing.copy_last),
-    # Naming these functions outside a lambda would load the journal on every start.
-    Builtin("undo [N] [--yes]", "take back the last N changes to files", lambda *given: undoing.undo(*given)),
-    Builtin("undo --yes N", "", lambda session, count: undoing.undo(session, count, "--yes")),
-    Builtin("undo --list", "show what can be undone", lambda session: undoing.show_list(session)),
-    Builtin("undo --purge", "delete all that was saved for undo", lambda session: undoing.purge(session)),
-    Builtin("redo [--yes]", "take back the last undo", lambda *given: undoing.redo(*given)),
-    Builtin("shell-init bash|zsh|fish|pwsh|powershell", "print the shell integration", _shell_init),
-    Builtin("models", "list the provider's models", models.run),
-    Builtin("context show --prompt [REQUEST...]", "show what a request would send", disclosing.show_prompt),
-    Builtin("context show [--verbose]", "list the AGENTS.md guidance that applies here", guiding.show),
-    Builtin("context --help", "explain the context commands", guiding.show_help),
-    Builtin("tools list|reload", "show the MCP tools; reload asks every server afresh", tooling.show),
-    Builtin("tools add [ID] --HOW...", "add an MCP server: a command, a URL, or another client's", tooling.add),
-    Builtin("tools remove ID", "delete an MCP server's manifest", tooling.remove),
-    Builtin("tools [--help]", "explain these, with their options", tooling.show_help),
-    Builtin("skills list [--all]", "list the Agent Skills that apply here", skill_commands.list_all),
-    Builtin("skills show NAME [--body]", "show a skill", skill_commands.show),
-    Builtin("skills validate PATH", "check a skill's folder or SKILL.md", skill_commands.validate),
-    Builtin("skills reload", "read every skill afresh", skill_commands.reload),
-    Builtin("skills [--help]", "show the commands for skills", skill_commands.show_help),
-    Builtin("conversations", "list the conversations that can be resumed", records.list_conversations),
-    Builtin("conversations delete NAME", "delete a conversation", records.delete_conversation),
-    Builtin("conversations delete --all", "delete every conversation", records.delete_conversations),
-    Builtin("usage", "show tokens and estimated cost by day and model", accounts.usage),
-    Builtin("log [N]", "show the last commands that ran, and who approved them", accounts.log),
+    Builtin("setup", "choose a model and how much may run unasked", lambda: setup.run),
+    Builtin("doctor", "check the setup, and say how to mend it", lambda: doctor.run),
+    Builtin("fix", "repair the last command that you typed", lambda: fixing.run),
+    Builtin("copy", "copy the last proposed command", lambda: handing.copy_last),
+    Builtin("undo [N] [--yes]", "take back the last N changes to files", lambda: undoing.undo),
+    Builtin("undo --yes N", "", lambda: partial(undoing.undo, yes="--yes")),
+    Builtin("undo --list", "show what can be undone", lambda: undoing.show_list),
+    Builtin("undo --purge", "delete all that was saved for undo", lambda: undoing.purge),
+    Builtin("redo [--yes]", "take back the last undo", lambda: undoing.redo),
+    Builtin("shell-init bash|zsh|fish|pwsh|powershell", "print the shell integration", lambda: _shell_init),
+    Builtin("models", "list the provider's models", lambda: models.run),
+    Builtin("context show --prompt [REQUEST...]", "show what a request would send", lambda: disclosing.show_prompt),
+    Builtin("context show [--verbose]", "list the AGENTS.md guidance that applies here", lambda: guiding.show),
+    Builtin("context --help", "explain the context commands", lambda: guiding.show_help),
+    Builtin("tools list|reload", "show the MCP tools; reload asks every server afresh", lambda: tooling.show),
+    Builtin("tools add [ID] --HOW...", "add an MCP server: a command, a URL, or another client's", lambda: tooling.add),
+    Builtin("tools remove ID", "delete an MCP server's manifest", lambda: tooling.remove),
+    Builtin("tools [--help]", "explain these, with their options", lambda: tooling.show_help),
+    Builtin("skills list [--all]", "list the Agent Skills that apply here", lambda: skill_commands.list_all),
+    Builtin("skills show NAME [--body]", "show a skill", lambda: skill_commands.show),
+    Builtin("skills validate PATH", "check a skill's folder or SKILL.md", lambda: skill_commands.validate),
+    Builtin("skills reload", "read every skill afresh", lambda: skill_commands.reload),
+    Builtin("skills [--help]", "show the commands for skills", lambda: skill_commands.show_help),
+    Builtin("conversations", "list the conversations that can be resumed", lambda: records.list_conversations),
+    Builtin("conversations delete NAME", "delete a conversation", lambda: records.delete_conversation),
+    Builtin("conversations delete --all", "delete every conversation", lambda: records.delete_conversations),
+    Builtin("usage", "show tokens and estimated cost by day and model", lambda: accounts.usage),
+    Builtin("log [N]", "show the last commands that ran, and who approved them", lambda: accounts.log),
 )
 
 
@@ -74,7 +73,7 @@ def find(words: Sequence[str], session: Session) -> Callable[[], Result | int | 
     for builtin in BUILTINS:
         values = _fit(builtin.grammar.split(), words)
         if values is not None:
-            return partial(builtin.run, session, *values)
+            return partial(builtin.flow(), session, *values)
     return None
 
 

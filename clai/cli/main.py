@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 from clai import __version__
 from clai.cli import arguments, builtins, check, completion, results, usage, wiring
-from clai.core.errors import ClaiError, Kind
+from clai.core.errors import ClaiError, Kind, explained
 from clai.core.messages import Usage
 from clai.flows import explaining, interactive, records, request, setup
 from clai.flows.result import Result, Status
@@ -59,7 +59,7 @@ def _run(line: list[str]) -> int:
     except BrokenPipeError:
         raise
     except (ClaiError, OSError, KeyboardInterrupt) as cause:
-        ending = Result(Status.ERROR, error=_explained(cause))
+        ending = Result(Status.ERROR, error=explained(cause))
     if not isinstance(ending, Result):
         return ending
     if session and session.debug and ending.error:
@@ -69,14 +69,6 @@ def _run(line: list[str]) -> int:
     elif ending.error and ending.error.kind is not Kind.INTERRUPTED:
         display.Display().error(ending.error)
     return results.exit_status(ending)
-
-
-def _explained(cause: BaseException) -> ClaiError:
-    if isinstance(cause, ClaiError):
-        return cause
-    if isinstance(cause, OSError):
-        return ClaiError(Kind.STORAGE, f"{cause.filename or 'The system said'}: {cause.strerror or cause}")
-    return ClaiError(Kind.INTERRUPTED, "Interrupted.")
 
 
 def _standalone(given: arguments.Arguments, session: Session) -> Callable[[], None] | None:

@@ -4,6 +4,7 @@ A deferred module is imported as usual, with `from clai.part import module`, but
 names is first used. So the request leaves early, and the display and the parser load while the model thinks.
 """
 
+import gc
 import importlib.util
 import sys
 from collections.abc import Sequence
@@ -20,30 +21,26 @@ WHILE_THE_MODEL_THINKS = (
     "clai.runner.confinement.support",
     "clai.runner.run",
     "clai.runner.sharing",
+    "clai.flows.gate",
+    "clai.flows.handing",
     "clai.flows.hooks",
+    "clai.flows.proposing",
+    "clai.flows.running",
     "clai.flows.undoing",
     "clai.runner.undo.journal",
     "clai.runner.undo.saving",
+    "clai.store.audit",
+    "clai.store.ledger",
     "clai.store.locking",
 )
 ONLY_IF_USED = (
     "clai.context.compaction",
-    "clai.flows.task.answers",
-    "clai.runner.hook",
     "clai.context.skills.cache",
     "clai.context.skills.frontmatter",
     "clai.context.skills.matching",
     "clai.context.skills.walk",
     "clai.context.skills.wording",
-    "clai.tools.references",
-    "clai.flows.checks",
-    "clai.flows.integration",
-    "clai.flows.interview",
-    "clai.flows.previewing",
-    "clai.flows.previewing",
-    "clai.flows.task.loop",
-    "clai.flows.trial",
-    "clai.runner.confinement.support",
+    "clai.context.small",
     "clai.providers.hosted",
     "clai.providers.local.hub",
     "clai.providers.local.models",
@@ -51,29 +48,36 @@ ONLY_IF_USED = (
     "clai.providers.local.stock",
     "clai.providers.prices",
     "clai.providers.system_one",
+    "clai.runner.hook",
+    "clai.runner.undo.records",
+    "clai.runner.undo.restoring",
     "clai.safety.fit.manual",
     "clai.shell.saved",
     "clai.store.conversations",
-    "clai.ui.conversation_list",
+    "clai.store.debug_log",
+    "clai.tools.client",
     "clai.tools.installing",
     "clai.tools.manifests",
-    "clai.tools.client",
+    "clai.tools.references",
     "clai.tools.registry",
     "clai.ui.checklist",
     "clai.ui.clipboard",
+    "clai.ui.conversation_list",
     "clai.ui.editor",
     "clai.ui.prose",
-    "clai.runner.undo.records",
-    "clai.runner.undo.restoring",
+    "clai.ui.statements",
+    "clai.ui.transcript",
     "clai.ui.undo_lists",
 )
 _DEFERRED = frozenset(WHILE_THE_MODEL_THINKS + ONLY_IF_USED)
+_ALWAYS_DEFERRED = ("clai.cli.", "clai.flows.")
+"""A run needs few of the use cases. Parts are named one by one, since no thread may be the first to use one."""
 
 
 class _DeferringFinder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in _DEFERRED else None
-        if spec and spec.loader:
+        spec = PathFinder.find_spec(name, path) if name in _DEFERRED or name.startswith(_ALWAYS_DEFERRED) else None
+        if spec and spec.loader and spec.submodule_search_locations is None:
             spec.loader = importlib.util.LazyLoader(spec.loader)
         return spec
 
@@ -83,13 +87,19 @@ def warm_up() -> None:
     for name in WHILE_THE_MODEL_THINKS:
         if prepare := getattr(importlib.import_module(name), "warm_up", None):
             prepare()
+    gc.freeze()
 
 
 def launch(arguments: list[str]) -> int:
+    # Imports make many objects and no garbage, and collecting among them, here or at exit, is time lost.
+    gc.set_threshold(100_000)
     sys.meta_path.insert(0, _DeferringFinder())
     # httpx imports its own command line, and with it rich and click, unless that import fails.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
 
     from clai.cli import main
 
-    return main.run(arguments)
+    try:
+        return main.run(arguments)
+    finally:
+        gc.freeze()

@@ -37,7 +37,12 @@ def compact(messages: Sequence[Message], budget_chars: int) -> list[Message]:
                 total -= _size(message) - _size(kept[at])
     if kept == list(messages):
         return kept
-    return [replace(message, original=_VOID) if message.tool_calls else message for message in kept]
+    return without_reasoning(kept)
+
+
+def without_reasoning(messages: Sequence[Message]) -> list[Message]:
+    """For when anything before them has changed: the system text, the tools or an earlier message."""
+    return [replace(message, original=_VOID) if message.tool_calls else message for message in messages]
 
 
 def _size(message: Message) -> int:

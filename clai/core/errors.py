@@ -36,3 +36,11 @@ class ClaiError(Exception):
         self.kind = kind
         self.message = message
         self.hint = hint
+
+
+def explained(cause: ClaiError | OSError | KeyboardInterrupt) -> ClaiError:
+    if isinstance(cause, ClaiError):
+        return cause
+    if isinstance(cause, OSError):
+        return ClaiError(Kind.STORAGE, f"{cause.filename or 'The system said'}: {cause.strerror or cause}")
+    return ClaiError(Kind.INTERRUPTED, "Interrupted.")

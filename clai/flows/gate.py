@@ -72,6 +72,7 @@ def review_step(session: Session, proposal: Proposal, *, read_only: bool) -> App
             return decision.why
         if not session.keyboard:
             return f"there is nobody to ask, and {decision.why}"
+        proposal = replace(proposal, reply=replace(proposal.reply, info=""))  # The step's line has said why.
         choice = _ask(session, proposal, decision, offered="yexpa?N")
         if not isinstance(choice, Proposal):
             return replace(choice, confined=decision.confined) if isinstance(choice, Approved) else DECLINED

@@ -50,7 +50,8 @@ class Dialogue:
     def say(self, text: str = "", *, read_only: bool = False, planning: bool = False, with_tools: bool = True) -> str:
         """Add the user's side, if any, and work until the model answers in words."""
         if text:
-            self._messages.append(Message("user", text))
+            # What follows may be sent with other tools and instructions.
+            self._messages = [*compaction.without_reasoning(self._messages), Message("user", text)]
         purpose = Purpose.PLAN if planning else Purpose.TASK
         tools = {tool.spec.name: tool for tool in (self._tools(read_only) if with_tools else ())}
         while True:

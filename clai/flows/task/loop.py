@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from clai.context import briefing
-from clai.core.errors import ClaiError, Kind
+from clai.core.errors import ClaiError, Kind, explained
 from clai.core.text import counted
 from clai.flows import setup, undoing
 from clai.flows.result import Result, Status
@@ -38,11 +38,8 @@ def run(session: Session, goal: str) -> Result:
     fields: dict[str, Any] = {}
     try:
         status, summary = _work(task, dialogue, schema, fields)
-    except ClaiError as error:
-        return _ended(task, dialogue, Result(Status.ERROR, error=error), fields)
-    except KeyboardInterrupt:
-        stopped = ClaiError(Kind.INTERRUPTED, "Interrupted.")
-        return _ended(task, dialogue, Result(Status.ERROR, error=stopped), fields)
+    except (ClaiError, OSError, KeyboardInterrupt) as cause:
+        return _ended(task, dialogue, Result(Status.ERROR, error=explained(cause)), fields)
     return _ended(task, dialogue, Result(status, answer=summary), fields)
 
 
