@@ -45,6 +45,11 @@ def open_up(path: str, mode: int, needed: int, until: ExitStack | None) -> None:
                 until.callback(os.chmod, path, stat.S_IMODE(mode))
 
 
+def contents(path: str) -> bytes:
+    with _reading(path) as file:
+        return file.read()
+
+
 def digest(path: str) -> str:
     with _reading(path) as file:
         hashed = hashlib.sha256()

@@ -30,6 +30,8 @@ class Node(NamedTuple):
     device: int
     points_to: str
     digest: str = ""
+    staged: str = ""
+    """For git's index, a digest of its entries."""
 
     @property
     def is_file(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Literal
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Report
 from clai.core.text import size_of
-from clai.runner.undo import disk, images, journal, moving, records
+from clai.runner.undo import disk, git_index, images, journal, moving, records
 from clai.runner.undo.images import Node
 from clai.runner.undo.meter import metered
 from clai.runner.undo.records import Entry, Move, Side
@@ -135,7 +135,11 @@ def _check(moves: Sequence[Move]) -> None:
             for path in reversed(move.paths):
                 expected, target = move.source.image.get(path), move.target.image.get(path)
                 found = foreseen.get(path, present.get(path))
-                if not _alike(found, expected) or (path not in foreseen and not _holds(path, move.source)):
+                if found and found.is_file and expected and expected.staged:
+                    same = expected.staged == (found.staged if path in foreseen else git_index.staged(path))
+                else:
+                    same = _alike(found, expected) and (path in foreseen or _holds(path, move.source))
+                if not same:
                     raise _refusal(f"{path} has changed since")
                 if path in present and present[path].is_folder and not (target and target.is_folder):
                     _check_no_strangers(path, known, foreseen)
@@ -182,6 +186,8 @@ def _check_no_strangers(folder: str, known: set[str], foreseen: dict[str, Node |
 def _check_saved_contents(side: Side) -> None:
     """A file that was saved by a link can have been written to, by a program that had it open."""
     for path, node in side.files().values():
+        if node.staged and node.staged == git_index.staged(side.contents(node)):
+            continue
         saved = images.node_at(side.contents(node))
         if not saved or saved.size != node.size or abs(saved.mtime - node.mtime) > _TIME_SLACK:
             raise _refusal(f"The saved copy of {path}, {side.contents(node)}, is missing or has changed")

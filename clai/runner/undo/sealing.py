@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clai.core.events import Report
-from clai.runner.undo import disk, images, records
+from clai.runner.undo import disk, git_index, images, records
 from clai.runner.undo.images import Image, Node
 from clai.runner.undo.meter import metered
 from clai.runner.undo.records import Move, Side
@@ -84,9 +84,16 @@ def _compare(folder: Path, saved: Saved, report: Report) -> Move:
         kept = changed | parents | _names_of_the_same_files(changed, before.image, after)
         touched = {path for path in parents if _only_time_differs(before.image.get(path), after.get(path))}
         hashed = metered("Noting changes", kept & after.keys(), report)
+        new = {path: _with_digest(path, after[path]) for path in hashed}
+        old = {path: node for path, node in before.image.items() if path in kept}
+        for path in filter(git_index.is_index, kept):
+            if path in old and old[path].is_file:
+                old[path] = old[path]._replace(staged=git_index.staged(before.contents(old[path])))
+            if path in new and new[path].is_file:
+                new[path] = new[path]._replace(staged=git_index.staged(path))
         return Move(
-            Side({path: node for path, node in before.image.items() if path in kept}, before.store),
-            Side({path: _with_digest(path, after[path]) for path in hashed}, folder / "after"),
+            Side(old, before.store),
+            Side(new, folder / "after"),
             sorted(changed - touched),
         )
 
