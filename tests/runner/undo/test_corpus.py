@@ -188,7 +188,10 @@ def as_user(uid, base):
     os._exit(0)
 
 
-@pytest.fixture(scope="module", params=["current user", "nobody"])
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(user, marks=pytest.mark.xdist_group(f"corpus_{user}")) for user in ("current", "nobody")],
+)
 def results(request):
     if request.param == "nobody" and os.getuid() != 0:
         pytest.skip("only root can become another user")
