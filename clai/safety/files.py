@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from clai.core.risk import Risk
 from clai.core.text import counted
-from clai.core.verdict import Reach
+from clai.core.verdict import ALTERS_CLAI, Reach
 from clai.safety.disk import Disk, Place
 from clai.safety.findings import Findings
 from clai.safety.quoting import PIPE_PATH
@@ -125,7 +125,7 @@ class Files:
     def _record(self, word: Word, *, follow_link: bool) -> None:
         known_start = self.place.path_of(Word.of(word.text.partition(HOLE)[0] or HOLE))
         if known_start and self.disk.belongs_to_clai(known_start):
-            self.findings.note(Risk.DANGER, "changes clai's own settings, rules or records")
+            self.findings.note(Risk.DANGER, ALTERS_CLAI)
         path = self.place.path_of(word)
         if path is None:
             self.findings.unnamed_writes |= not self.place.remote

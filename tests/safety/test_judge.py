@@ -1,7 +1,7 @@
 import pytest
 
 from clai.core.risk import Risk
-from clai.core.verdict import Reach
+from clai.core.verdict import ALTERS_CLAI, Reach
 from clai.safety import disk
 from clai.safety.judge import examine, judge
 
@@ -251,6 +251,19 @@ def test_text_past_a_limit_is_unknown(cmd, reason, work):
     verdict = judge(cmd, work)
     assert verdict.risk is Risk.UNKNOWN
     assert reason in verdict.reasons[0]
+
+
+def test_a_word_that_expands_past_the_limit_is_an_unnamed_write(work):
+    assert judge(f"a={'x' * 4000}; rm " + '"' + "$a" * 2000 + '"', work).effects.unnamed_writes
+
+
+@pytest.mark.parametrize("words", ["setup", "--toggle-results-sharing", "tools add x", "tools remove x", "undo"])
+def test_clai_changing_itself_gives_the_reason_that_no_allow_rule_lifts(words, work):
+    assert ALTERS_CLAI in judge(f"clai {words}", work).reasons
+
+
+def test_a_path_longer_than_the_system_allows_is_not_followed(work):
+    assert judge("rm " + "a/" * 3000, work).effects.unnamed_writes
 
 
 def test_a_long_list_is_not_deep(work):

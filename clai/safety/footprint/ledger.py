@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 
 from clai.safety.disk import Disk, Place
 from clai.safety.files import is_stream_or_device
-from clai.safety.footprint.names import ANY, Survey, bound, outline
+from clai.safety.footprint.names import ANY, LONGEST_PATH, Survey, bound, outline
 from clai.safety.steps import Copy
 from clai.safety.words import HOLE, Word
 
@@ -141,7 +141,7 @@ class Ledger:
 
 
 def _absolute(name: str, folder: str | None) -> str | None:
-    if HOLE in name or (folder is None and not os.path.isabs(name)):
+    if HOLE in name or len(name) > LONGEST_PATH or (folder is None and not os.path.isabs(name)):
         return None
     path = os.path.join(folder or "", name)
     return None if ".." in path.partition(ANY)[2].split("/") else path

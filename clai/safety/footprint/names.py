@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from clai.safety.words import HOLE
 
+LONGEST_PATH = 4096
 ANY = "\2"
 """Unknown text that cannot lead out of the folder before it: it neither starts at `/` nor has a `..`."""
 MAX_ENTRIES = 20_000

@@ -4,13 +4,12 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from clai.safety.footprint.names import ANY
+from clai.safety.footprint.names import ANY, LONGEST_PATH
 from clai.safety.words import HOLE
 
 _PARAMETER = re.compile(r"\$(\d|\w+)|\$\{(\w+)(?:(%%?|##?|//?|,,|\^\^)([^$`'\"\\~&(]*))?\}")
 _NUMBER = re.compile(r"\$[?$#!]|\$RANDOM|\$\(\(.*\)\)")
 _WILDCARD = re.compile(r"[*?\[]")
-_LONGEST_PATH = 4096
 
 
 def value_of(expansion: str, values: Mapping[str, str]) -> str:
@@ -18,7 +17,7 @@ def value_of(expansion: str, values: Mapping[str, str]) -> str:
         return ANY
     match = _PARAMETER.fullmatch(expansion)
     value = values.get(match[1] or match[2], HOLE) if match else HOLE
-    if not match or HOLE in value or len(value) > _LONGEST_PATH:
+    if not match or HOLE in value or len(value) > LONGEST_PATH:
         return HOLE
     if not match[3]:
         return value

@@ -132,10 +132,10 @@ class Trace:
             return [Word(name, word.source, many=True) for name in values[0]]
         if any(len(names) != 1 for names in values):
             return [word]
-        text, pattern = word.text, word.glob
-        for (name,) in values:
-            text, pattern = text.replace(HOLE, name, 1), pattern.replace(HOLE, glob.escape(name), 1)
-        return [Word(text, word.source, pattern)]
+        parts = [name for (name,) in values]
+        if sum(map(len, parts)) > MAX_BYTES:
+            raise TooComplexError("expands to too much text to follow")
+        return [Word(_fill(word.text, parts), word.source, _fill(word.glob, map(glob.escape, parts)))]
 
     def _expansion(self, source: str, frame: Frame) -> Sequence[str]:
         if inside := re.fullmatch(r"(?s)\$\((?!\(|pwd\))(.*)\)|`([^\\]*)`", source):
@@ -222,6 +222,11 @@ class Trace:
         by_line = delimiters or (call.has("-I", "-i", "--replace") and not call.has("-n", "-L", "-l"))
         names = self._pieces(frame.names, "" if call.has("-0", "--null") else "\n" if by_line else _BLANKS, frame)
         return names or UNKNOWN
+
+
+def _fill(text: str, values: Iterable[str]) -> str:
+    left = iter(values)
+    return re.sub(re.escape(HOLE), lambda _: next(left, HOLE), text)
 
 
 def _one_or_more(words: Iterable[Word]) -> list[Word]:
