@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 TOOLS := $${CLAI_TOOLS_DIR:-$${XDG_CONFIG_HOME:-$$HOME/.config}/clai/tools.d}
 
-.PHONY: help demo test lint check lock clean install-wikipedia
+.PHONY: help demo test lint check bench lock clean install-wikipedia
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -22,6 +22,11 @@ lint: $(VENV)/.dev ## Check style, types and the direction of imports
 	$(BIN)/lint-imports
 
 check: test lint ## Run the tests and the linters
+
+bench: $(VENV)/.dev ## Run every benchmark, and fail if any missed a target
+	@missed=; for name in risk fit memory shell_start skills undo speed 'accuracy --local --half odd'; do \
+		echo "== $$name"; PYTHONPATH=scripts $(BIN)/python -m scripts.bench_$$name || missed="$$missed $${name%% *}"; \
+	done; [ -z "$$missed" ] || { echo "Missed or failed:$$missed"; exit 1; }
 
 install-wikipedia: ## Install the example MCP server, in an environment of its own
 	umask 077 && $(PYTHON) -m venv "$(TOOLS)/wikipedia-env"

@@ -1,0 +1,63 @@
+"""The built-in model's first request, and a different one soon after. Commands are printed, never run."""
+
+import ctypes
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from clai.providers.local.models import FALLBACK
+from scripts.speed_stopwatch import RunError, Stopwatch
+
+REQUESTS = (
+    "list files by size",
+    "count the lines in notes.txt",
+    "show how much disk space is free",
+    "find the python files in this folder",
+    "show the last ten lines of server.log",
+)
+"""An odd number, so that each takes its turn at being cold and warm."""
+PAUSE_SECONDS = 2
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def measure(clai: str, rounds: int, env: dict[str, str]) -> dict[tuple[str, ...], list[float]]:
+    """Cold is with no helper process, but with the model's file cached and the prompt prefix saved."""
+    model = FALLBACK.downloaded()
+    if model is None:
+        raise RunError(f"download it first, with `CLAI_LOCAL_MODEL={FALLBACK.repository} clai --local --print hello`")
+    env = env | {"CLAI_LOCAL_MODEL": str(model), "CLAI_LOCAL_KEEP_ALIVE": "60"}
+    # The helper outlives clai. This makes it our child then, so that it can be told from the user's own.
+    if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        raise RunError("this system would not let the benchmark stop the helper process")
+    cold, warm = [], []
+    for turn in range(0, 2 * (rounds + 1), 2):
+        try:
+            cold.append(_request_ms(clai, turn, env))
+            time.sleep(PAUSE_SECONDS)
+            warm.append(_request_ms(clai, turn + 1, env))
+        finally:
+            _stop_children()
+    return {("cold",): cold[1:], ("warm",): warm[1:]}
+
+
+def _request_ms(clai: str, turn: int, env: dict[str, str]) -> float:
+    with Stopwatch([clai, "--local", "--print", "--no-history", REQUESTS[turn % len(REQUESTS)]], env) as run:
+        return run.ended()
+
+
+def _stop_children() -> None:
+    while children := _children():
+        for pid in children:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def _children() -> list[int]:
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            if b"\nPPid:\t%d\n" % os.getpid() in status.read_bytes():
+                found.append(int(status.parent.name))
+    return found
