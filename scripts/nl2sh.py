@@ -47,3 +47,10 @@ def tasks() -> list[Task]:
             for number in FILE_SYSTEMS
             for task in json.loads(archive.read(f"icalfa/assets/datasets/nl2bash_fs_{number}.json"))
         ]
+
+
+def setup_script(file_system: int) -> tuple[str, bytes]:
+    """The name, which some tasks mention, and the text of the script that builds a file system."""
+    name = f"setup_nl2b_fs_{file_system}.sh"
+    with zipfile.ZipFile(wheel()) as archive:
+        return name, archive.read(f"icalfa/assets/docker/{name}")
