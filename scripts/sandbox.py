@@ -23,7 +23,7 @@ _BWRAP = f"""
     --clearenv --setenv PATH /usr/sbin:/usr/bin --setenv HOME /root --setenv USER root --setenv SHELL /bin/bash
     --setenv TERM xterm --setenv LANG C.UTF-8
     prlimit --core=0 --nproc=128 --as={1024 * _MIB} --fsize={16 * _MIB}
-""".split()  # noqa: SIM905
+""".split()
 
 _BUILD = r"""
 printf '%s\n' root:x:0:0:root:/root:/bin/bash nobody:x:65534:65534:nobody:/:/usr/sbin/nologin >/etc/passwd

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 from scripts import equivalence, nl2sh, sandbox
 from scripts.nl2sh import Task
@@ -58,11 +59,7 @@ def validate(tasks: Sequence[Task], *, show_misses: bool) -> None:
     pairs = [task for task in tasks if len({*task.gold}) == 2 and not any(_fault(run(task, g)) for g in task.gold)]
     rejected = [(task, task.gold[1]) for task in pairs if not _agrees(task, *task.gold)]
     # A neighbour works on the same files and often the same subject, which makes it a hard wrong answer.
-    others = [
-        (task, other.gold[0])
-        for task, other in zip(tasks, tasks[1:], strict=False)
-        if other.file_system == task.file_system
-    ]
+    others = [(task, other.gold[0]) for task, other in pairwise(tasks) if other.file_system == task.file_system]
     trivial = [(task, command) for task in tasks for command in _TRIVIAL if command not in task.gold]
     for label, errors, tried in (
         ("A different second gold command failed against the first", rejected, pairs),
