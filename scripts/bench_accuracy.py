@@ -55,7 +55,7 @@ def _command(turn: Turn, request: str) -> str:
         return proposing.from_model(turn, reply).cmd if reply.cmd else ""
     except ClaiError as error:
         # A bad reply is the model's miss. Any other error says nothing about the model, so it stops the run.
-        if error.kind not in {Kind.REPLY, Kind.LIMIT}:
+        if error.kind not in {Kind.REPLY, Kind.TRUNCATED, Kind.LIMIT}:
             sys.exit(error.message)
         return ""
 
