@@ -186,7 +186,7 @@ def measure(rounds: int, peers: list[Peer], local: bool, notes: list[str]) -> Sa
                 samples[key] += values
         if local:
             try:
-                samples |= speed_local.measure(CLAI, rounds, environment(folder / "local", bundle, tripwire))
+                samples |= speed_local.measure(CLAI, rounds, environment(folder / "local", bundle, tripwire), notes)
             except RunError as error:
                 notes.append(f"The built-in model was not measured: {error}")
         if select.select([tripwire], [], [], 0)[0]:
@@ -204,10 +204,10 @@ def table(samples: Samples, peers: Sequence[Peer], local: bool) -> list[Row]:
             beside = peer.name, median(peer.name, "shown", scheme) if peer in peers else None
             limit = 0.5 if peer.in_python else 1.25
             rows.append(Row(f"Command on screen, {scheme}", median("clai", "shown", scheme), limit, against=beside))
-        faster = "the faster Python peer", None
+        faster: tuple[str, float | None] = "the faster Python peer", None
         if set(python_peers) <= set(peers):
-            sent = [(peer.name, median(peer.name, "sent", scheme)) for peer in python_peers]
-            faster = min(sent, key=lambda each: each[1])
+            sent = {peer.name: statistics.median(samples[peer.name, "sent", scheme]) for peer in python_peers}
+            faster = min(sent.items(), key=lambda each: each[1])
         rows.append(Row(f"Request sent, {scheme}", median("clai", "sent", scheme), 1 / 5, against=faster))
     bare, *others = QUICK
     rows += [Row(f"`{name}`", median(name), 2.5, against=(f"`{bare}`", median(bare))) for name in others]

@@ -22,7 +22,7 @@ PAUSE_SECONDS = 2
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def measure(clai: str, rounds: int, env: dict[str, str]) -> dict[tuple[str, ...], list[float]]:
+def measure(clai: str, rounds: int, env: dict[str, str], notes: list[str]) -> dict[tuple[str, ...], list[float]]:
     """Cold is with no helper process, but with the model's file cached and the prompt prefix saved."""
     model = FALLBACK.downloaded()
     if model is None:
@@ -31,20 +31,29 @@ def measure(clai: str, rounds: int, env: dict[str, str]) -> dict[tuple[str, ...]
     # The helper outlives clai. This makes it our child then, so that it can be told from the user's own.
     if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
         raise RunError("this system would not let the benchmark stop the helper process")
-    cold, warm = [], []
+    samples: dict[tuple[str, ...], list[float]] = {("cold",): [], ("warm",): []}
     for turn in range(0, 2 * (rounds + 1), 2):
         try:
-            cold.append(_request_ms(clai, turn, env))
+            cold = _request_ms(clai, turn, env)
             time.sleep(PAUSE_SECONDS)
-            warm.append(_request_ms(clai, turn + 1, env))
+            warm = _request_ms(clai, turn + 1, env)
+            if turn:
+                samples["cold",].append(cold)
+                samples["warm",].append(warm)
+        except RunError as error:
+            notes.append(f"A round of the built-in model was left out: {error}")
         finally:
             _stop_children()
-    return {("cold",): cold[1:], ("warm",): warm[1:]}
+    return samples
 
 
 def _request_ms(clai: str, turn: int, env: dict[str, str]) -> float:
-    with Stopwatch([clai, "--local", "--print", "--no-history", REQUESTS[turn % len(REQUESTS)]], env) as run:
-        return run.ended()
+    request = REQUESTS[turn % len(REQUESTS)]
+    with Stopwatch([clai, "--local", "--print", "--no-history", request], env) as run:
+        try:
+            return run.ended()
+        except RunError as error:
+            raise RunError(f"asked to {request}, {error}") from None
 
 
 def _stop_children() -> None:

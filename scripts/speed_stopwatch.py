@@ -9,7 +9,7 @@ import select
 import signal
 import termios
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Self
 
@@ -23,7 +23,7 @@ class RunError(Exception):
 
 
 class Stopwatch:
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, argv: list[str], env: Mapping[str, str]) -> None:
         self._terminal, self._device = os.openpty()
         termios.tcsetwinsize(self._device, (40, 100))
         streams = [(os.POSIX_SPAWN_OPEN, number, os.ttyname(self._device), os.O_RDWR, 0) for number in range(3)]
