@@ -30,6 +30,7 @@ def home(tmp_path_factory, monkeypatch, dead_address):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("OLLAMA_HOST", dead_address)
+    monkeypatch.setenv("CLAI_LOCAL_KEEP_ALIVE", "0")  # No test leaves the model running behind it.
     return folder
 
 

@@ -69,6 +69,8 @@ class Settings:
     """A GGUF file or Hugging Face repository to use as the built-in model."""
     local_threads: Annotated[int, Limits(0, cap=256)] = 0
     """Threads for the built-in model; 0 for one fewer than the cores."""
+    local_keep_alive: Annotated[float, Limits(0, cap=86400)] = 300.0
+    """Seconds for which the built-in model stays loaded after a request; 0 unloads it when clai ends."""
 
     risk_appetite: Annotated[int, Limits(0, most=2)] = 0
     """What runs without asking: 0 nothing, 1 read-only commands, 2 reversible changes too."""

@@ -1,6 +1,6 @@
 """Keep on disk what the model made of a prompt's fixed opening, which takes far longer to read than a request.
 
-This only saves time, so no failure here is an error. The saved state never holds a request.
+This only saves time, so no failure here is an error. The saved state holds clai's examples, never a request.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from clai import __version__
 from clai.providers.local import runtime
 from clai.store import paths
 
@@ -18,17 +19,24 @@ def folder() -> Path:
     return paths.cache_dir() / "prefix"
 
 
-def prepare(loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]]) -> None:
-    """Leave `loaded` having read `opening`: from the saved state if there is one, which is otherwise saved now."""
+def head(opening: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The system text and first example name a state. Later examples may vary: llama.cpp reuses as many as match."""
+    return opening[:3]
+
+
+def prepare(loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]], speak: runtime.Speak) -> None:
+    """Restore the state of an opening that begins like this one, or else read this one and save its state."""
     if not runtime.CAN_SAVE_STATE:
         return
     with suppress(OSError, runtime.ContextFullError):
         status = model.stat()
-        identity = json.dumps([runtime.version(), str(model), status.st_size, status.st_mtime_ns, opening])
+        identity = json.dumps(
+            [__version__, runtime.version(), str(model), status.st_size, status.st_mtime_ns, head(opening)]
+        )
         key = hashlib.sha256(identity.encode()).hexdigest()[:24]
         if not _restore(loaded, key):
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            loaded.generate({"messages": [*opening, {"role": "user", "content": "."}], "max_tokens": 1})
+            loaded.generate({"messages": [*opening, {"role": "user", "content": "."}], "max_tokens": 1}, speak)
             _save(loaded, key)
 
 

@@ -1,15 +1,21 @@
 """The built-in model as a provider: it needs no key, and the request never leaves this machine."""
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Notice, Report, Thinking, Words
 from clai.core.messages import Completion, Form, Message, Prompt
 from clai.core.text import well_formed
-from clai.providers.local import command, models, prefix, runtime
+from clai.providers.local import command, models, runtime
+from clai.providers.local.engine import Engine, Job
 from clai.store.settings import Settings
+
+if sys.platform != "win32":
+    from clai.providers.local import keep_alive
 
 COMMAND_TOKENS = 160
 """A small model that writes more than this for one command is going round in circles."""
@@ -18,34 +24,59 @@ _MOST_CHARACTERS = 16 * runtime.CONTEXT_TOKENS
 _CONTROL_TOKEN = re.compile(r"<\|(?=\w+\|>)")
 
 
+class _Narrator:
+    """Reports prose as it is written. A command is shown only when whole."""
+
+    def __init__(self, form: Form, report: Report) -> None:
+        self._form = form
+        self._report = report
+        self._has_spoken = False
+
+    def speak(self, text: str) -> None:
+        if text and self._form is Form.PROSE:
+            self._has_spoken = True
+            self._report(Words(text))
+
+    def start_again(self) -> None:
+        if self._has_spoken:
+            self._has_spoken = False
+            self._report(Thinking())
+
+
 class LocalProvider:
-    """Loads the model at the first request and keeps it until `close`."""
+    """Asks the resident process, or else loads the model here and keeps it until `close`."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model: models.Model | None = None
-        self._runtime: runtime.Runtime | None = None
+        self._engine: Engine | None = None
 
     def complete(self, prompt: Prompt, report: Report) -> Completion:
         settings = self._settings
+        runtime.location()  # A missing library is better explained before a download than after.
         model = self._model = self._model or models.obtain(
             settings.local_model, runtime.memory(), report, settings.ca_bundle
         )
         report(Thinking())
-        loaded = self._runtime = self._runtime or runtime.Runtime(model.path, settings.local_threads, prefix.folder())
         options = _options(prompt.form, settings.tokens)
-        if prompt.form is Form.COMMAND and prompt.history:
-            prefix.prepare(loaded, model.path, _chat(prompt.system, prompt.history))
-        answer = _generate(loaded, prompt, options, report)
+        answer = _generate(partial(self._run, model), prompt, options, report)
         if answer.cut_off:
             raise _cut_off(model.name, options["max_tokens"], settings.tokens)
         text = command.bare(answer.text) if prompt.form is Form.COMMAND else answer.text.strip()
         return Completion(Message("assistant", text), model.name, answer.usage)
 
     def close(self) -> None:
-        loaded, self._runtime = self._runtime, None
-        if loaded:
-            loaded.close()
+        if self._engine:
+            self._engine.close()
+
+    def _run(self, model: models.Model, job: Job, narrator: _Narrator) -> runtime.Generated:
+        threads, seconds = self._settings.local_threads, self._settings.local_keep_alive
+        if sys.platform != "win32" and seconds and not self._engine:
+            if answer := keep_alive.generate(model.path, threads, seconds, job, narrator.speak):
+                return answer
+            narrator.start_again()
+        self._engine = self._engine or Engine(model.path, threads)
+        return self._engine.generate(job, narrator.speak)
 
 
 def _options(form: Form, tokens: int) -> dict[str, Any]:
@@ -55,31 +86,27 @@ def _options(form: Form, tokens: int) -> dict[str, Any]:
     return {"temperature": 0, "max_tokens": min(tokens, runtime.CONTEXT_TOKENS), "dry_multiplier": 0.8}
 
 
-def _generate(loaded: runtime.Runtime, prompt: Prompt, options: dict[str, Any], report: Report) -> runtime.Generated:
+def _generate(
+    run: Callable[[Job, _Narrator], runtime.Generated], prompt: Prompt, options: dict[str, Any], report: Report
+) -> runtime.Generated:
     """Drop the oldest whole turns of history until the prompt fits."""
     history = prompt.history
     turn_starts = [index for index, message in enumerate(history) if index and message.role == "user"]
     size = len(prompt.system) + sum(len(message.content) for message in (*history, *prompt.messages))
     previous = 0
-    spoken: list[str] = []
-
-    def speak(text: str) -> None:
-        if prompt.form is Form.PROSE:
-            spoken.append(text)
-            report(Words(text))
-
+    narrator = _Narrator(prompt.form, report)
     for start in dict.fromkeys([0, *turn_starts, len(history)]):
         size -= sum(len(message.content) for message in history[previous:start])
         previous = start
         if size > _MOST_CHARACTERS:
             continue
-        if spoken:  # The context filled up in mid-answer.
-            spoken.clear()
-            report(Thinking())
         messages = _chat(prompt.system, history[start:] + prompt.messages)
+        has_examples = prompt.form is Form.COMMAND and history and not start
+        opening = messages[: 1 + len(history)] if has_examples else []
         try:
-            answer = loaded.generate(options | {"messages": messages}, speak)
+            answer = run(Job(options | {"messages": messages}, opening), narrator)
         except runtime.ContextFullError:
+            narrator.start_again()
             continue
         if start:
             report(Notice("The request is long, so the built-in model saw only part of what comes before it."))

@@ -1,6 +1,7 @@
 """llama.cpp inside this process: load a model, generate, and save or restore what it has read."""
 
-import importlib
+import importlib.util
+import json
 import os
 import secrets
 import socket
@@ -16,8 +17,6 @@ from shutil import rmtree
 from types import ModuleType
 from typing import Any, Literal
 
-import httpx
-
 from clai.core.errors import ClaiError, Kind
 from clai.core.messages import Usage
 
@@ -28,6 +27,9 @@ CAN_SAVE_STATE = hasattr(socket, "AF_UNIX")
 _LONGEST_SOCKET_FOLDER = 70  # macOS allows 104 bytes for the whole path.
 _MOST_DEFAULT_THREADS = 8
 _CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+
+Speak = Callable[[str], None]
+"""Gets the answer's text as it comes, many times a second and often empty. It stops the model by raising."""
 
 
 class ContextFullError(Exception):
@@ -43,12 +45,23 @@ class Generated:
 
 def memory() -> int:
     """Bytes of memory in this machine, or in this container if that has less."""
-    library = _library()
-    cpu = library.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
-    total: int = next(device["memory_total"] for device in library.get_device_info() if device["type"] == cpu)
+    if hasattr(os, "sysconf"):
+        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    else:
+        library = _library()
+        cpu = library.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
+        total = next(device["memory_total"] for device in library.get_device_info() if device["type"] == cpu)
     with suppress(OSError, ValueError):
         return min(total, int(_CONTAINER_MEMORY.read_bytes()))
     return total
+
+
+def location() -> Path:
+    """Where the library is installed, found without the cost of loading it."""
+    spec = importlib.util.find_spec("xllamacpp")
+    if spec is None or spec.origin is None:
+        raise _missing("it is not installed")
+    return Path(spec.origin)
 
 
 def version() -> str:
@@ -76,8 +89,8 @@ class Runtime:
             hint = "It must be a whole GGUF chat model that fits in memory. Delete a damaged download to get it again."
             raise ClaiError(Kind.LOCAL_MODEL, f"Could not load the model in {model}.", hint) from error
 
-    def generate(self, request: dict[str, Any], speak: Callable[[str], None] = lambda text: None) -> Generated:
-        """Answer a Chat Completions request. `speak` gets the text as it comes, on this thread."""
+    def generate(self, request: dict[str, Any], speak: Speak) -> Generated:
+        """Answer a Chat Completions request. `speak` is called on this thread."""
         chunks = self._stream(request, speak)
         if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
             if error["type"] == "exceed_context_size_error":
@@ -94,17 +107,23 @@ class Runtime:
 
     def state(self, action: Literal["save", "restore"], file: str) -> bool:
         """Move what the model has read to or from a file in the state folder, and say whether that worked."""
-        headers = {"Authorization": f"Bearer {self._key}"}
-        transport = httpx.HTTPTransport(uds=self._socket, verify=False)  # No TLS here, so load no certificates.
-        with suppress(httpx.HTTPError), httpx.Client(transport=transport, headers=headers, timeout=60) as client:
-            return client.post(f"http://localhost/slots/0?action={action}", json={"filename": file}).is_success
+        body = json.dumps({"filename": file})
+        # Written out, because importing an HTTP client would slow every run that finds the model already loaded.
+        head = f"POST /slots/0?action={action} HTTP/1.0\r\nAuthorization: Bearer {self._key}\r\n"
+        with suppress(OSError), socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as reply:
+            connection.settimeout(60)
+            connection.connect(self._socket)
+            connection.sendall(
+                f"{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+            )
+            return reply.read().split()[1:2] == [b"200"]
         return False
 
     def close(self) -> None:
         del self._server  # Its destructor is the only way to stop it.
         self._remove_folder()
 
-    def _stream(self, request: dict[str, Any], speak: Callable[[str], None]) -> list[dict[str, Any]]:
+    def _stream(self, request: dict[str, Any], speak: Speak) -> list[dict[str, Any]]:
         """Python handles Ctrl-C only between its own instructions, so the native call gets a thread."""
         chunks: list[dict[str, Any]] = []
         abandoned = threading.Event()
@@ -123,8 +142,7 @@ class Runtime:
                     running = not wait([call], timeout=0.05).done
                     fresh = chunks[spoken:]
                     spoken += len(fresh)
-                    if text := _text(fresh):
-                        speak(text)
+                    speak(_text(fresh))
             finally:
                 abandoned.set()
         call.result()
@@ -139,18 +157,23 @@ def _library() -> ModuleType:
     try:
         return importlib.import_module("xllamacpp")
     except ImportError as error:
-        raise ClaiError(
-            Kind.LOCAL_MODEL,
-            f"The built-in model needs xllamacpp, which did not load: {error}.",
-            "It has no build for Windows on Arm or musl Linux (Alpine): there, run `clai setup` to use a hosted model "
-            "or a local server. Elsewhere, reinstall clai.",
-        ) from error
+        raise _missing(str(error)) from error
+
+
+def _missing(reason: str) -> ClaiError:
+    return ClaiError(
+        Kind.LOCAL_MODEL,
+        f"The built-in model needs xllamacpp, which did not load: {reason}.",
+        "It has no build for Windows on Arm or musl Linux (Alpine): there, run `clai setup` to use a hosted model "
+        "or a local server. Elsewhere, reinstall clai.",
+    )
 
 
 def _parameters(library: ModuleType, threads: int) -> Any:
     params = library.CommonParams()
     params.verbosity = -1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.n_gpu_layers = -1  # Every layer, if this build of the library finds a GPU.
     params.n_ctx = CONTEXT_TOKENS
     params.n_batch = params.n_ubatch = 64  # Ctrl-C waits for the batch in hand.
     params.n_parallel = params.n_threads_http = 1

@@ -30,7 +30,7 @@ sys.meta_path.insert(0, startup._DeferringFinder())
 from clai.core.messages import Form, Message, Prompt
 from clai.providers.local.provider import LocalProvider
 from clai.store.settings import Settings
-provider = LocalProvider(Settings(local_model={TINY!r}, local_threads=1))
+provider = LocalProvider(Settings(local_model={TINY!r}, local_threads=1, local_keep_alive=0))
 provider.complete({PROMPT!r}, lambda event: None)
 """.replace(repr(Form.COMMAND), "Form.COMMAND")
 
@@ -41,7 +41,9 @@ def tiny():
 
 
 def provider(**settings):
-    return closing(LocalProvider(Settings(**{"local_model": TINY, "local_threads": 1} | settings)))
+    return closing(
+        LocalProvider(Settings(**{"local_model": TINY, "local_threads": 1, "local_keep_alive": 0} | settings))
+    )
 
 
 def complete(prompt=PROMPT, **settings):
@@ -139,6 +141,22 @@ class TestWithARealModel:
         os.truncate(saved, written.st_size // 2)
         assert complete()[0] == first
         assert saved.stat().st_size == written.st_size
+
+    def test_one_saved_opening_serves_prompts_whose_later_examples_vary(self):
+        def ending_with(name):
+            return replace(
+                PROMPT,
+                history=(
+                    *PROMPT.history,
+                    Message("user", f"Request: show {name}"),
+                    Message("assistant", f"cat {name}"),
+                ),
+            )
+
+        complete(ending_with("b.txt"))
+        saved = list(prefix.folder().iterdir())
+        assert complete(ending_with("c.txt"))[0].usage.cached_tokens > 40
+        assert list(prefix.folder().iterdir()) == saved
 
     def test_the_saved_opening_holds_nothing_of_the_request(self):
         complete()
