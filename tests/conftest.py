@@ -21,7 +21,7 @@ def dead_address():
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch, dead_address):
+def home(request, tmp_path_factory, monkeypatch, dead_address):
     """Every test gets a throwaway HOME and none of the user's settings or keys."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
@@ -30,7 +30,8 @@ def home(tmp_path_factory, monkeypatch, dead_address):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("OLLAMA_HOST", dead_address)
-    monkeypatch.setenv("CLAI_LOCAL_KEEP_ALIVE", "0")  # No test leaves the model running behind it.
+    if request.node.get_closest_marker("model"):
+        monkeypatch.setenv("CLAI_LOCAL_KEEP_ALIVE", "0")  # No test leaves the model running behind it.
     return folder
 
 

@@ -198,6 +198,7 @@ def test_the_fallback_model_lists_files_by_size(work):
     assert "a-middle" in [line for line in listing.splitlines() if "total" not in line][1]
 
 
+@pytest.mark.model
 def test_prose_is_reported_as_it_is_written_and_a_command_is_not(tiny):
     completion, events = complete(
         Prompt("Answer in one sentence.", (Message("user", "What is a cat?"),), form=Form.PROSE)
