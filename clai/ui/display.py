@@ -52,9 +52,6 @@ class Display:
     def wait(self, label: str) -> None:
         self._activity.wait(label)
 
-    def preview(self, changes: Text) -> None:
-        self._terminal.print(changes)
-
     def step(self, tool: str, what: str, why: str) -> None:
         """One line for a step of a task."""
         line = Text.assemble((f"{_one_line(tool)} ", "cyan"), command.spell(_one_line(what), self._terminal.encoding))
