@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import time
 from dataclasses import dataclass, replace
 
 from clai.core.proposal import Approved, Outcome
 from clai.core.risk import Risk
+from clai.core.verdict import Effects
 from clai.flows import hooks, undoing
 from clai.flows.session import Output, Session
 from clai.runner import run
 from clai.runner.undo import saving
+from clai.runner.undo.outlook import Outlook
 from clai.safety import judge
 from clai.store import audit
 
@@ -27,13 +30,21 @@ def run_approved(session: Session, approved: Approved, step: Step | None = None)
     """How it ended, or why it was not run after all."""
     if blocked := hooks.before(session, approved):
         return blocked
+    # Judged again, because what a wildcard matches or a link leads to may have changed while the prompt waited.
+    verdict = approved.verdict if approved.verdict.risk is Risk.NONE else judge.judge(approved.cmd, session.cwd)
+    outlook = undoing.outlook(session, verdict)
+    shrunk = approved.undo_promised and outlook.available and _escapes_more(verdict.effects, approved.verdict.effects)
+    if shrunk and not _goes_on_with_less(session, outlook):
+        return "undo would cover less than was shown"
     try:
-        protection = _protect(session, approved, step.group if step else "")
+        protection = _protect(session, approved, outlook, step.group if step else "")
     except saving.UnprotectableError as error:
         protection = None
         if approved.undo_promised and not goes_on_without_undo(session, error):
             return "undo proved impossible"
     try:
+        if step and time.monotonic() >= step.deadline:  # Hooks, saving and questions all take time.
+            return "its time ran out before it could start"
         outcome = _run(session, approved, step)
     finally:
         changed = undoing.seal(session, protection) if protection else ()
@@ -52,11 +63,18 @@ def goes_on_without_undo(session: Session, error: saving.UnprotectableError) -> 
     return bool(session.keyboard and session.keyboard.confirm("run it without undo?"))
 
 
-def _protect(session: Session, approved: Approved, group: str) -> saving.Protection | None:
+def _escapes_more(now: Effects, shown: Effects) -> bool:
+    return (now.unnamed_writes and not shown.unnamed_writes) or not set(now.reach) <= set(shown.reach)
+
+
+def _goes_on_with_less(session: Session, outlook: Outlook) -> bool:
+    session.display.notice(f"The files have changed since the command was shown. Now {outlook.note}.")
+    return bool(session.keyboard and session.keyboard.confirm("run it all the same?"))
+
+
+def _protect(session: Session, approved: Approved, outlook: Outlook, group: str) -> saving.Protection | None:
     if approved.verdict.risk is Risk.NONE:
         return None
-    # Judged again, because what a wildcard matches may have changed while the prompt waited.
-    outlook = undoing.outlook(session, judge.judge(approved.cmd, session.cwd))
     if not outlook.available:
         raise saving.UnprotectableError("the files have changed since the command was shown")
     try:

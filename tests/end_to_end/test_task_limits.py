@@ -115,3 +115,12 @@ def test_a_task_stopped_in_mid_command_resumes_without_repeating_one(clai, model
     assert "count twice" in told
     assert "output-42" in told
     assert INTERRUPTED in told
+
+
+def test_a_command_does_not_start_once_a_hook_has_used_up_the_time(clai, model):
+    clai.configure(before_command='["sleep 2"]')
+    script(model, bash("touch a"), "Done.")
+    done = clai.headless("--task", "--yes", "--timeout", "2", "make a file", timeout=60)
+    assert done.returncode == 125
+    assert "its time ran out before it could start" in done.stderr
+    assert not os.listdir(clai.work)

@@ -119,3 +119,31 @@ def test_nothing_to_undo_and_no_steps_are_wrong_usage(clai):
 def test_other_words_after_undo_make_a_request(clai, model):
     model.reply("git reset HEAD~")
     assert clai.json("undo", "my", "last", "commit")[0]["cmd"] == "git reset HEAD~"
+
+
+@pytest.mark.parametrize("carry", ["mv d e", "cp -a d e", "mv d x; mv x e"])
+def test_a_write_through_a_link_in_a_carried_folder_is_not_promised_full_undo(clai, ran, carry):
+    (clai.work / "d").mkdir()
+    (clai.work / "d" / "link").symlink_to(clai.work.parent / "outside")
+    assert "undo: only for files under this folder" in ran(f"{carry}; echo new > e/link").stderr
+
+
+@pytest.mark.parametrize("cmd", ["mv d e; echo new > e/plain", "cp -a d e", "cp -a d e; mv e/link e/other"])
+def test_carrying_a_link_without_writing_through_it_keeps_full_undo(clai, ran, cmd):
+    (clai.work / "d").mkdir()
+    (clai.work / "d" / "link").symlink_to(clai.work.parent / "outside")
+    assert "undo: available" in ran(cmd).stderr
+
+
+def test_cover_that_shrinks_while_the_prompt_waits_is_asked_about(clai, model):
+    (clai.work / "d").mkdir()
+    model.reply("mv d e; echo new > e/link")
+    terminal = clai.at_terminal("change it")
+    terminal.wait_for("execute command?")
+    assert "undo: available" in terminal.text
+    (clai.work / "d" / "link").symlink_to(clai.work.parent / "outside")
+    terminal.enter("y")
+    terminal.wait_for("run it all the same?")
+    terminal.enter("n")
+    assert terminal.finish() == 126
+    assert names(clai) == ["d"]

@@ -14,6 +14,8 @@ from clai.safety.footprint.names import ANY, LONGEST_PATH, Survey, bound, outlin
 from clai.safety.steps import Copy
 from clai.safety.words import HOLE, Word
 
+_MOST_ORIGINS = 100
+
 
 class Way(Enum):
     """How a program treats the files at a path."""
@@ -36,6 +38,8 @@ class Ledger:
         self._ways: dict[str, set[Way]] = {}
         self._links: set[str] = set()
         """Where the command itself puts links, which are not there yet to be followed."""
+        self._carried: dict[str, set[str]] = {}
+        """Where the command copies or moves folders to, and where they lie now, with whatever links they hold."""
         self._folders: set[str] = set()
 
     @property
@@ -90,6 +94,9 @@ class Ledger:
         if old and new and ANY not in new and (linking or os.path.islink(old) or _entry(old) in self._links):
             self._links.add(_entry(new))
             self._links.add(_entry(os.path.join(new, os.path.basename(old))))
+        elif old and new and ANY not in old + new and not os.path.isfile(old):
+            for place in (new, os.path.join(new, os.path.basename(_entry(old)))):
+                self._carried.setdefault(_entry(place), set()).add(_entry(old))
 
     def matches(self, word: Word, folder: str | None) -> list[Word]:
         """What a glob matches by the time that it is expanded, after the steps before it."""
@@ -117,13 +124,14 @@ class Ledger:
         goes_through = way is not Way.ENTRY or vague or path.endswith(("/", "/."))
         entry = _entry(start)
         self.unnamed |= not self._links.isdisjoint(list(_lineage(entry))[0 if goes_through else 1 :])
+        deep = way is Way.TREE or (vague and (way is Way.CONTENT or "/" in path.partition(ANY)[2]))
+        self.unnamed |= self._meets_carried_link(entry if goes_through else os.path.dirname(entry), deep=deep)
         if not vague:
             self._add(entry, way)
         if not goes_through:
             return
         waiting = [os.path.realpath(start)]
         seen: set[str] = set()
-        deep = way is Way.TREE or (vague and (way is Way.CONTENT or "/" in path.partition(ANY)[2]))
         while waiting:
             real = waiting.pop()
             if seen.isdisjoint(_lineage(real)) and not is_stream_or_device(real):
@@ -132,6 +140,21 @@ class Ledger:
                 if deep:
                     waiting += [os.path.realpath(each.path) for each in self.survey.under(real) if each.is_symlink()]
                     self.unnamed |= any(real in _lineage(link) for link in self._links)
+
+    def _meets_carried_link(self, path: str, *, deep: bool) -> bool:
+        """Whether a folder that an earlier step copies or moves brings a link to this path, or if `deep`, under it."""
+        origins = [path]
+        for place in origins:  # It grows, because a folder may be moved more than once.
+            found = {old + place[len(new) :] for new in _lineage(place) for old in self._carried.get(new, ())}
+            origins += found.difference(origins)
+            if len(origins) > _MOST_ORIGINS:
+                return True
+        return any(
+            os.path.realpath(origin) != origin
+            or not self._links.isdisjoint(_lineage(origin))
+            or (deep and any(each.is_symlink() for each in self.survey.under(origin)))
+            for origin in origins[1:]
+        )
 
     def _add(self, path: str, way: Way) -> None:
         """Folders that are missing on the way may be made too, so the first of them stands for the path."""
