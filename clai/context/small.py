@@ -1,6 +1,7 @@
 """Prompts for the built-in model, which follows examples better than rules and is easily distracted.
 
-The rules and examples come first and never vary on one machine, so the provider can save the work of reading them.
+The rules and some examples come first and never vary on one machine, so the provider can save the work of reading them.
+The examples nearest to the request follow.
 """
 
 import tomllib
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from clai.context import examples
 from clai.core.machine import Machine
 from clai.core.messages import Form, Message, Prompt
 
@@ -31,20 +33,27 @@ def command_prompt(
     """Ask for a bare command. `turn` is the request, then any earlier commands, each with a wish or an error."""
     # Given the directory, the model writes it into commands in place of flags. So it is kept for second attempts.
     cwd = cwd if len(turn) > 1 else ""
-    return _prompt(
-        "small-command.toml", Form.COMMAND, turn, machine, guidance, cwd=cwd, piped=piped, instructions=instructions
-    )
+    # The nearest goes last, where the model heeds it most.
+    near = [(example.request, example.command) for example in examples.nearest(turn[0].content, machine.tools)][::-1]
+    background = {"cwd": cwd, "piped": piped, "instructions": instructions}
+    return _prompt("small-command.toml", Form.COMMAND, turn, machine, guidance, near, **background)
 
 
 def prose_prompt(
     turn: Sequence[Message], machine: Machine, *, piped: str = "", instructions: str = "", guidance: str = ""
 ) -> Prompt:
     """Ask for a short answer in words."""
-    return _prompt("small-prose.toml", Form.PROSE, turn, machine, guidance, piped=piped, instructions=instructions)
+    return _prompt("small-prose.toml", Form.PROSE, turn, machine, guidance, (), piped=piped, instructions=instructions)
 
 
 def _prompt(
-    file: str, form: Form, turn: Sequence[Message], machine: Machine, guidance: str, **background: str
+    file: str,
+    form: Form,
+    turn: Sequence[Message],
+    machine: Machine,
+    guidance: str,
+    near: Sequence[Sequence[str]],
+    **background: str,
 ) -> Prompt:
     wording = tomllib.loads((_PROMPTS / file).read_text(encoding="utf-8"))
     request, *later = turn
@@ -55,12 +64,17 @@ def _prompt(
         if message.role == "user":
             message = replace(message, content=wording["follow_up"].format(_excerpt(message.content)))
         messages.append(message)
-    examples = []
-    for asked, answer in wording["examples"]:
-        examples += [Message("user", wording["request"].format(asked)), Message("assistant", answer)]
+    fixed, chosen = (_exchanges(pairs, wording["request"]) for pairs in (wording["examples"], near))
     # Guidance goes before the examples, where it distracts the model least.
     system = "\n\n".join(filter(None, [guidance, wording["system"].format(**asdict(machine))]))
-    return Prompt(system, tuple(messages), tuple(examples), form)
+    return Prompt(system, (*chosen, *messages), fixed, form)
+
+
+def _exchanges(pairs: Sequence[Sequence[str]], template: str) -> tuple[Message, ...]:
+    messages = []
+    for asked, answer in pairs:
+        messages += [Message("user", template.format(asked)), Message("assistant", answer)]
+    return tuple(messages)
 
 
 def _excerpt(text: str) -> str:

@@ -61,6 +61,11 @@ class Background:
         may_write = purpose is not Purpose.QUESTION and not runs_nothing
         return tuple(tool for tool in self._tools if may_write or tool.reads_only)
 
+    @property
+    def guides_small_model(self) -> bool:
+        """The built-in model is told something besides the request."""
+        return bool(self._small_guidance or self._piped_text or self.session.options.instructions)
+
     def _small_prompt(self, purpose: Purpose, turn: Sequence[Message]) -> Prompt:
         session = self.session
         given = {

@@ -1,11 +1,13 @@
 """One request's exchange with the model: what is said on each side, and what history keeps of it."""
 
+from dataclasses import replace
+
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
 from clai.core.messages import Message, Prompt
 from clai.core.proposal import Outcome
 from clai.core.reply import Reply
-from clai.flows import asking, calling, conversing
+from clai.flows import asking, calling, conversing, vetting
 from clai.flows.background import Background
 from clai.flows.session import Session
 from clai.providers import replies
@@ -33,14 +35,32 @@ class Turn:
         self._sent.append(Message("user", text))
         if purpose.is_users_words or kept_as:
             self._kept.append(Message("user", kept_as or text))
+        reply = self._first_small_command(text) if self._starts_small(purpose) else self._exchange(purpose)
+        self._sent.append(reply)
+        self._kept.append(reply)
+        return reply
+
+    def _starts_small(self, purpose: Purpose) -> bool:
+        return purpose is Purpose.COMMAND and len(self._sent) == 1 and self.session.is_local
+
+    def _first_small_command(self, request: str) -> Reply:
+        """An example may stand in for the built-in model's command, or for one that it failed to write."""
+        guided = self._background.guides_small_model
+        try:
+            reply = self._exchange(Purpose.COMMAND)
+        except ClaiError as error:
+            rambled = error.kind in {Kind.REPLY, Kind.TRUNCATED}
+            if rambled and (cmd := vetting.best(self.session, request, "", guided=guided)):
+                return Reply(cmd)
+            raise
+        return replace(reply, cmd=vetting.best(self.session, request, reply.cmd, guided=guided))
+
+    def _exchange(self, purpose: Purpose) -> Reply:
         for rounds in range(MAX_TOOL_ROUNDS + 1):
             prompt, completion = asking.complete(self.session, lambda: self._prompt(purpose))
             self.model = completion.model
             if not completion.message.tool_calls:
-                reply = replies.parse(completion.message.content, prompt.form)
-                self._sent.append(reply)
-                self._kept.append(reply)
-                return reply
+                return replies.parse(completion.message.content, prompt.form)
             if rounds < MAX_TOOL_ROUNDS:
                 self._use_tools(purpose, completion.message)
         message = f"The model was still calling tools after {MAX_TOOL_ROUNDS} rounds."

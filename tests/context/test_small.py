@@ -15,7 +15,7 @@ def test_what_varies_comes_after_the_fixed_opening(build, form):
     assert (full.system, full.history, full.form) == (plain.system, plain.history, form)
     assert "macOS" in full.system
     assert "BSD" in full.system
-    (message,) = full.messages
+    message = full.messages[-1]
     assert message.content.endswith("print {0} and {name}")
     assert "piped {text}" in message.content
     assert "prefer rg" in message.content
@@ -27,7 +27,7 @@ def test_the_directory_cannot_change_a_first_answer():
 
 def test_a_second_attempt_sees_the_directory_the_command_and_the_error():
     turn = [*REQUEST, Message("assistant", "prnt"), Message("user", "prnt: not found")]
-    request, command, error = command_prompt(turn, MAC, cwd="/srv/app").messages
+    request, command, error = command_prompt(turn, MAC, cwd="/srv/app").messages[-3:]
     assert "/srv/app" in request.content
     assert command == turn[1]
     assert "prnt: not found" in error.content
@@ -37,7 +37,7 @@ def test_long_input_and_errors_keep_both_ends():
     text = f"first {'x' * 100_000} last"
     request, _, error = command_prompt(
         [*REQUEST, Message("assistant", "a"), Message("user", text)], MAC, piped=text
-    ).messages
+    ).messages[-3:]
     for message in (request, error):
         assert "first" in message.content
         assert "last" in message.content

@@ -1,0 +1,30 @@
+import pytest
+
+from clai.core.risk import Risk
+from clai.flows import vetting
+from clai.flows.session import Options, Output, Session
+
+TAIL = "show the last 4 lines of boot.log"
+
+
+@pytest.mark.parametrize(
+    ("asked", "written", "guided", "chosen"),
+    [
+        (TAIL, "", False, "tail -n 4 boot.log"),
+        (TAIL, "tail -n 4 boot.log | sort", False, "tail -n 4 boot.log"),
+        (TAIL, "tail -4 boot.log", True, "tail -4 boot.log"),
+        (TAIL, "tail -n 4 server.log", True, "tail -n 4 boot.log"),
+        (TAIL, "tail -n 4 boot.log > boot.log", True, "tail -n 4 boot.log"),
+        ("delete the logs that nobody needs", "", False, ""),
+        ("greet the neighbours", "echo hi", False, "echo hi"),
+    ],
+)
+def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, written, guided, chosen):
+    session = Session(Options(Output.PRINT), {"provider": "local"})
+    assert vetting.best(session, asked, written, guided=guided) == chosen
+
+
+def test_a_change_is_doubted_only_if_none_was_asked_for():
+    assert vetting.is_unasked_change("show old logs", Risk.DANGER)
+    assert not vetting.is_unasked_change("show old logs", Risk.NONE)
+    assert not vetting.is_unasked_change("find old logs and delete them", Risk.DANGER)
