@@ -75,7 +75,7 @@ def _standalone(given: arguments.Arguments, session: Session) -> Callable[[], No
     """The option that is a whole command by itself, if one was given."""
     options = given.options
     standalone: dict[str, Callable[[], None]] = {
-        "help": lambda: print(usage.text()),
+        "help": lambda: print(usage.text(options.verbose)),
         "version": lambda: print(f"clai version {__version__}"),
         "setup": lambda: setup.run(session),
         "show_history": lambda: records.show_history(session, options.verbose),
@@ -89,7 +89,7 @@ def _standalone(given: arguments.Arguments, session: Session) -> Callable[[], No
                 raise ClaiError(Kind.USAGE, f"--{name.replace('_', '-')} takes no request, --json or --print.")
             return action
     if options.verbose:
-        raise ClaiError(Kind.USAGE, "--verbose goes with --show-history.")
+        raise ClaiError(Kind.USAGE, "--verbose goes with --show-history or --help.")
     return None
 
 

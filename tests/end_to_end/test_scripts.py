@@ -174,3 +174,11 @@ def test_an_unusable_stream_brings_no_traceback(clai, model, redirection, status
     terminal = clai.in_shell(f"clai hello {redirection}")
     assert terminal.finish() == status
     assert "Traceback" not in terminal.text
+
+
+def test_help_starts_with_examples_and_fits_on_a_screen(clai):
+    lines = clai.headless("--help").stdout.splitlines()
+    assert lines[0].startswith("clai list files")
+    assert len(lines) <= 23
+    assert max(map(len, lines)) <= 80
+    assert "--max-budget-usd USD" in clai.headless("--help", "--verbose").stdout
