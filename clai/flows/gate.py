@@ -46,7 +46,8 @@ def review(session: Session, proposal: Proposal) -> tuple[Proposal, Choice]:
         proposal = _with_outlook(session, proposal)
         decision = decide(proposal, _policy(session))
         if decision.confined and support.would_mislead(proposal.cmd):
-            decision = Decision(Consent.ASK, "it would give a wrong answer if confined, so it needs approval")
+            proposal = replace(proposal, doubts=("confined to reading, it could give a wrong answer",))
+            decision = decide(proposal, _policy(session))
         session.emit("proposal", cmd=proposal.cmd, risk=proposal.risk.label)
         session.trace("verdict", cmd=proposal.cmd, risk=proposal.risk.label, consent=decision.consent.name)
         if session.options.preview and decision.consent is not Consent.REFUSE:

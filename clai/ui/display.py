@@ -29,6 +29,7 @@ _RISKS = {
     Risk.DANGER: ("DANGER ZONE", "bold reverse red"),
 }
 _SPARE_ROWS = 3
+_MOST_SECRETS = 3
 
 
 class Display:
@@ -140,10 +141,11 @@ class Display:
         dot = "·" if "·".encode(console.encoding, "ignore") else "-"
         for note in (proposal.model, proposal.edited and "edited", proposal.allowed_by and "allowed by your rule"):
             text.append(f" {dot} {_one_line(note)}" if note else "", self._muted)
-        reasons = verdict.reasons if verdict.risk is not Risk.NONE or verdict.effects.secrets else ()
+        reasons = verdict.reasons if verdict.risk is not Risk.NONE else ()
         for reason in reasons:
             text.append(f"\n  - {_one_line(reason)}")
-        for warning in (*verdict.problems, *proposal.doubts):
+        secrets = [f"reads {path}, which usually holds secrets" for path in verdict.effects.secrets[:_MOST_SECRETS]]
+        for warning in (*secrets, *verdict.problems, *proposal.doubts):
             text.append("\n  ! ", "bold yellow").append(_one_line(warning))
         if proposal.undo:
             text.append(f"\n  {_one_line(proposal.undo)}", self._muted if proposal.undoable else "")

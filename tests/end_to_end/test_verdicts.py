@@ -100,3 +100,10 @@ def test_x_explains_and_asks_again(clai, model):
     assert "It makes an empty file." in terminal.text
     terminal.enter("y")
     assert terminal.finish() == 0
+
+
+def test_a_read_only_command_that_needs_approval_says_why(clai, model):
+    model.reply("cat .env")
+    done = clai.headless("--risk-appetite", "1", "show the settings")
+    assert done.returncode == 126
+    assert ".env, which usually holds secrets" in done.stderr
