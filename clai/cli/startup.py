@@ -35,12 +35,14 @@ WHILE_THE_MODEL_THINKS = (
 )
 ONLY_IF_USED = (
     "clai.context.compaction",
+    "clai.context.examples",
     "clai.context.skills.cache",
     "clai.context.skills.frontmatter",
     "clai.context.skills.matching",
     "clai.context.skills.walk",
     "clai.context.skills.wording",
     "clai.context.small",
+    "clai.context.wishes",
     "clai.providers.hosted",
     "clai.providers.local.hub",
     "clai.providers.local.models",

@@ -51,9 +51,13 @@ class Turn:
         except ClaiError as error:
             rambled = error.kind in {Kind.REPLY, Kind.TRUNCATED}
             if rambled and (cmd := vetting.best(self.session, request, "", guided=guided)):
+                self.model = vetting.EXAMPLE
                 return Reply(cmd)
             raise
-        return replace(reply, cmd=vetting.best(self.session, request, reply.cmd, guided=guided))
+        cmd = vetting.best(self.session, request, reply.cmd, guided=guided)
+        if cmd != reply.cmd:
+            self.model = f"{vetting.EXAMPLE}, in place of {self.model}'s command"
+        return replace(reply, cmd=cmd)
 
     def _exchange(self, purpose: Purpose) -> Reply:
         for rounds in range(MAX_TOOL_ROUNDS + 1):

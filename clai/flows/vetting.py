@@ -15,6 +15,8 @@ from clai.flows.session import Session
 from clai.safety import judge
 from clai.safety.fit import check
 
+EXAMPLE = "a built-in example"
+"""Named as the author of such a command, since no model wrote it."""
 UNASKED_CHANGE = "the request seems only to ask to see something, but this command changes things"
 
 _BEATS_A_FLAWED_COMMAND = 0.3
