@@ -27,6 +27,8 @@ class Proposal:
     undo: str = ""
     """What the user is told about undo; nothing if the command changes nothing."""
     undoable: bool = False
+    snapshot: bool = False
+    """Undo is to cover the whole working folder."""
 
     @property
     def cmd(self) -> str:
@@ -49,6 +51,7 @@ class Approved:
     confined: bool = False
     """It was approved because it only reads, so the kernel is to hold it to that where it can."""
     undo_promised: bool = False
+    snapshot_promised: bool = False
 
 
 @dataclass(frozen=True)

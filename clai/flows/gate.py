@@ -107,7 +107,7 @@ def _with_outlook(session: Session, proposal: Proposal) -> Proposal:
     if proposal.verdict.risk is Risk.NONE or proposal.undo or proposal.own or session.options.output is Output.PRINT:
         return proposal
     outlook = undoing.outlook(session, proposal.verdict)
-    return replace(proposal, undo=outlook.note, undoable=outlook.available)
+    return replace(proposal, undo=outlook.note, undoable=outlook.available, snapshot=outlook.snapshot)
 
 
 def _previewed(session: Session, proposal: Proposal, decision: Decision, *, first: bool) -> Choice | Proposal:
@@ -212,7 +212,7 @@ def _explain(session: Session, proposal: Proposal) -> None:
 
 
 def _approve(proposal: Proposal, by: str, *, confined: bool = False) -> Approved:
-    return Approved(proposal.cmd, proposal.verdict, by, proposal.edited, confined, proposal.undoable)
+    return Approved(proposal.cmd, proposal.verdict, by, proposal.edited, confined, proposal.undoable, proposal.snapshot)
 
 
 def refuse(session: Session, proposal: Proposal, why: str) -> Result:

@@ -33,7 +33,7 @@ def run_approved(session: Session, approved: Approved, step: Step | None = None)
     # Judged again, because what a wildcard matches or a link leads to may have changed while the prompt waited.
     verdict = approved.verdict if approved.verdict.risk is Risk.NONE else judge.judge(approved.cmd, session.cwd)
     outlook = undoing.outlook(session, verdict)
-    shrunk = approved.undo_promised and outlook.available and _escapes_more(verdict.effects, approved.verdict.effects)
+    shrunk = approved.undo_promised and outlook.available and _covers_less(outlook, verdict.effects, approved)
     if shrunk and not _goes_on_with_less(session, outlook):
         return "undo would cover less than was shown"
     try:
@@ -63,8 +63,12 @@ def goes_on_without_undo(session: Session, error: saving.UnprotectableError) -> 
     return bool(session.keyboard and session.keyboard.confirm("run it without undo?"))
 
 
-def _escapes_more(now: Effects, shown: Effects) -> bool:
-    return (now.unnamed_writes and not shown.unnamed_writes) or not set(now.reach) <= set(shown.reach)
+def _covers_less(outlook: Outlook, now: Effects, approved: Approved) -> bool:
+    shown = approved.verdict.effects
+    lost_snapshot = approved.snapshot_promised and not outlook.snapshot
+    return (now.unnamed_writes and (lost_snapshot or not shown.unnamed_writes)) or not set(now.reach) <= set(
+        shown.reach
+    )
 
 
 def _goes_on_with_less(session: Session, outlook: Outlook) -> bool:
@@ -76,7 +80,7 @@ def _protect(session: Session, approved: Approved, outlook: Outlook, group: str)
     if approved.verdict.risk is Risk.NONE:
         return None
     if not outlook.available:
-        raise saving.UnprotectableError("the files have changed since the command was shown")
+        raise saving.UnprotectableError(outlook.obstacle or "the files have changed since the command was shown")
     try:
         return undoing.protect(session, approved.cmd, outlook, group)
     finally:

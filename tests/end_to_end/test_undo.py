@@ -2,6 +2,8 @@
 
 import pytest
 
+from clai.runner.undo.outlook import SNAPSHOT_BYTES
+
 ASK = "undo this? [y/N]:"
 
 
@@ -147,3 +149,26 @@ def test_cover_that_shrinks_while_the_prompt_waits_is_asked_about(clai, model):
     terminal.enter("n")
     assert terminal.finish() == 126
     assert names(clai) == ["d"]
+
+
+@pytest.mark.parametrize(
+    ("cmd", "told"),
+    [
+        ("sh ./tidy.sh > log", "Now undo: only for the files that it names"),
+        ("sh ./tidy.sh", "this folder is too large to save"),
+    ],
+)
+def test_a_folder_that_outgrows_its_snapshot_while_the_prompt_waits_is_asked_about(clai, model, cmd, told):
+    (clai.work / "tidy.sh").write_text("touch made")
+    model.reply(cmd)
+    terminal = clai.at_terminal("change it", columns=200)
+    terminal.wait_for("execute command?")
+    assert "undo: only for files under this folder" in terminal.text
+    with (clai.work / "big").open("wb") as big:
+        big.truncate(SNAPSHOT_BYTES + 1)
+    terminal.enter("y")
+    terminal.wait_for("[y/N]:")
+    assert told in terminal.text
+    terminal.enter("n")
+    assert terminal.finish() == 126
+    assert names(clai) == ["big", "tidy.sh"]

@@ -35,6 +35,10 @@ class Outlook:
     """For the line above the prompt. A read-only command has none."""
     targets: tuple[str, ...] = ()
     removals: tuple[str, ...] = ()
+    snapshot: bool = False
+    """The whole working folder is among the targets, for the sake of writes that the command does not name."""
+    obstacle: str = ""
+    """Why there are no targets."""
 
     @property
     def available(self) -> bool:
@@ -63,7 +67,7 @@ def assess(verdict: Verdict, cwd: Path, settings: Settings) -> Outlook:
 
 
 def _no(reason: str) -> Outlook:
-    return Outlook(f"undo: no, because {reason}")
+    return Outlook(f"undo: no, because {reason}", obstacle=reason)
 
 
 def _named(effects: Effects, note: str) -> Outlook:
@@ -114,9 +118,8 @@ def _with_snapshot(effects: Effects, folder: str, settings: Settings) -> Outlook
     here = _tally([folder], SNAPSHOT_ENTRIES)
     if here.complete and here.size <= SNAPSHOT_BYTES and not _too_costly(Effects(writes=targets), settings):
         outside = any(not Path(path).is_relative_to(folder) for path in effects.writes)
-        return Outlook(
-            f"undo: only for files under this folder{' and those that it names' if outside else ''}", targets
-        )
+        note = f"undo: only for files under this folder{' and those that it names' if outside else ''}"
+        return Outlook(note, targets, snapshot=True)
     if effects.writes:
         return _named(effects, "only for the files that it names; it may change others")
     return _no("it does not name the files that it changes, and this folder is too large to save")
