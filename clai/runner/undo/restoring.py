@@ -12,7 +12,7 @@ from typing import Literal
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Report
 from clai.core.text import size_of
-from clai.runner.undo import disk, git_index, images, journal, moving, records
+from clai.runner.undo import disk, flushing, git_index, images, journal, moving, records
 from clai.runner.undo.images import Node
 from clai.runner.undo.meter import metered
 from clai.runner.undo.records import Entry, Move, Side
@@ -114,6 +114,8 @@ def _save_for_redo(after: Side, report: Report) -> None:
         for path, node in metered("Saving for redo", after.files().values(), report):
             disk.copy(path, after.contents(node))
             os.utime(after.contents(node), ns=(node.atime, node.mtime))
+    flushing.flush_copies([after.contents(node) for _, node in after.files().values()], report)
+    flushing.flush_names(after.store, after.store.parent)
 
 
 def _drop_needless_copies(plan: Plan) -> None:

@@ -13,7 +13,7 @@ import filelock
 from clai.core.errors import ClaiError
 from clai.core.events import Report
 from clai.core.text import size_of
-from clai.runner.undo import disk, images, journal, records, sealing
+from clai.runner.undo import disk, flushing, images, journal, records, sealing
 from clai.runner.undo.images import Image
 from clai.runner.undo.meter import metered
 from clai.runner.undo.records import Side
@@ -81,6 +81,7 @@ def protect(
                 _store(Side(around | image, folder / "before"), linkable, report)
             saved = Saved(cmd, str(cwd), time.time(), group, roots, list(around), around | image)
             records.write(folder / "saved.json", vars(saved))
+            flushing.flush_names(folder / "before", folder, folder.parent)
             on_failure.pop_all()
     except OSError as error:
         raise UnprotectableError(f"{error.filename or 'a file'} cannot be saved: {error.strerror}") from error
@@ -189,6 +190,7 @@ def _store(before: Side, linkable: set[str], report: Report) -> None:
     for path, node in metered("Copying for undo", to_copy, report):
         disk.copy(path, before.contents(node))
         os.utime(before.contents(node), ns=(node.atime, node.mtime))
+    flushing.flush_copies([before.contents(node) for _, node in to_copy], report)
 
 
 def _link(path: str, contents: str) -> bool:

@@ -147,3 +147,35 @@ def test_long_work_reports_progress_to_its_end(work, monkeypatch):
     heard = []
     protect(work, removals=["."], report=heard.append).seal()
     assert Progress("Saving for undo", 3, 3, in_bytes=False) in heard
+
+
+@pytest.fixture
+def flushed(monkeypatch):
+    """The inodes that have been flushed, each with its size at the time."""
+    seen, fsync = set(), os.fsync
+
+    def note(descriptor):
+        status = os.fstat(descriptor)
+        seen.add((status.st_ino, status.st_size))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", note)
+    return lambda path: (path.stat().st_ino, path.stat().st_size) in seen
+
+
+def test_copies_and_their_record_are_on_the_disk_before_the_command_runs(work, flushed):
+    bash("echo 1 > a; echo 2 > b", work)
+    protection = protect(work, ["a", "b"])
+    entry = protection.folder
+    copies = list((entry / "before").iterdir())
+    assert len(copies) == 2
+    assert all(map(flushed, [*copies, entry / "before", entry / "saved.json", entry, entry.parent]))
+    protection.seal()
+
+
+def test_what_an_undo_keeps_for_redo_is_on_the_disk(work, flushed):
+    run("echo new > a", work, ["a"])
+    undo()
+    (copy,) = (journal.entries()[0].folder / "after").iterdir()
+    assert flushed(copy)
+    assert flushed(copy.parent)

@@ -1,0 +1,36 @@
+"""Waits until saved contents are on the disk, so that a power loss cannot take both a file and its copy."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from clai.core.events import Report
+from clai.runner.undo.meter import metered
+
+_AT_ONCE = 16
+"""Flushes that wait together share one commit of the file system's journal."""
+
+
+def flush_copies(paths: Sequence[str], report: Report) -> None:
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        for flushed in metered("Writing to disk", [pool.submit(_flush, path, os.O_WRONLY) for path in paths], report):
+            flushed.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def flush_names(*folders: Path) -> None:
+    for folder in folders:
+        with suppress(OSError):  # Windows and some network file systems cannot flush a folder.
+            _flush(folder, os.O_RDONLY)
+
+
+def _flush(path: str | Path, access: int) -> None:
+    descriptor = os.open(path, access)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
