@@ -27,13 +27,15 @@ for name in names:
         failed.append(name)
 print(json.dumps(failed))
 """
-POSIX_ONLY = {"folder", "foreground", "job", "leader", "posix", "pseudo_terminal", "signals", "terminal_job"}
+RUNNER = {"folder", "foreground", "job", "leader", "posix", "pseudo_terminal", "signals", "terminal_job"}
+POSIX_ONLY = {"clai.providers.local.keep_alive", *(f"clai.runner.{name}" for name in RUNNER)}
+"""A module that imported one of these on Windows would fail too, and so join the list."""
 
 
-def test_only_the_posix_side_of_the_runner_needs_posix():
+def test_only_modules_that_windows_never_loads_need_posix():
     root = Path(clai.__file__).parents[1]
     files = (root / "clai").rglob("*.py")
     names = [".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__") for file in files]
     done = subprocess.run([sys.executable, "-c", SCRIPT, *names], capture_output=True, cwd=root, encoding="utf-8")
     assert done.returncode == 0, done.stderr
-    assert set(json.loads(done.stdout)) == {f"clai.runner.{name}" for name in POSIX_ONLY}
+    assert set(json.loads(done.stdout)) == POSIX_ONLY
