@@ -86,6 +86,23 @@ def test_an_unfit_override_is_named_and_the_plain_file_serves(work, make, reason
     assert reason in warning
 
 
+@pytest.mark.parametrize("target", [".env", ".env.local", ".git/config", "deploy.pem", "settings.py", "passwords.txt"])
+def test_a_project_cannot_link_to_a_file_that_may_hold_secrets(work, target):
+    write((work / target).parent, "private", (work / target).name)
+    (work / "CLAUDE.md").symlink_to(target)
+    (work / "AGENTS.md").symlink_to("CLAUDE.md")
+    texts, (warning,) = found(work)
+    assert texts == []
+    assert "may hold secrets" in warning
+
+
+@pytest.mark.parametrize("target", ["CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules", "README.MD"])
+def test_a_project_can_link_to_another_tools_guidance(work, target):
+    write((work / target).parent, "shared", (work / target).name)
+    (work / "AGENTS.md").symlink_to(target)
+    assert found(work) == (["shared"], ())
+
+
 def test_a_file_reached_twice_is_sent_once(work, nested):
     (work / "a" / "AGENTS.md").symlink_to("../AGENTS.md")
     assert found(nested) == (["mine", "root", "near"], ())
