@@ -4,16 +4,13 @@ A link in the user's own folders may lead anywhere that only the user can change
 """
 
 import os
-import sys
 from pathlib import Path
+
+from clai.store import files
 
 
 class LinkError(Exception):
     """A link that clai will not follow. The reason completes "PATH was left out: …"."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
 
 
 def project_root(cwd: Path) -> Path:
@@ -35,7 +32,8 @@ def resolve_own(path: Path) -> Path:
         home = Path.home()
         for step in (path, *(folder for folder in path.parents if home in folder.parents)):
             if os.path.islink(step) and not _only_user_can_change(step):
-                raise LinkError(f"the link leads to {os.path.realpath(step)}, which is not yours alone to change")
+                fault = "is not yours alone to change; own it, and run chmod go-w on it"
+                raise LinkError(f"the link leads to {os.path.realpath(step)}, which {fault}")
     return real
 
 
@@ -55,8 +53,6 @@ def _resolve(path: Path) -> Path:
 
 def _only_user_can_change(path: Path) -> bool:
     try:
-        status = path.stat()
+        return files.is_users_own(path.stat())
     except OSError:
         raise LinkError(f"{path} is a broken link") from None
-    # Windows keeps ownership in access lists, which a status does not show.
-    return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)

@@ -72,7 +72,7 @@ def _append(path: Path, line: str) -> None:
     try:
         scope.resolve_own(path)
     except scope.LinkError as error:
-        raise ClaiError(Kind.STORAGE, f"Cannot add to {path}: {error.reason}.", "Mend or remove the link.") from None
+        raise ClaiError(Kind.STORAGE, f"Cannot add to {path}: {error}.", "Mend or remove the link.") from None
     before = _text_of(path)
     newline = "\r\n" if "\r\n" in before else "\n"
     opening = newline if before and not before.endswith("\n") else ""

@@ -1,7 +1,6 @@
 """The user's own rule files, in rules.d. They add programs, and can only raise what a built-in rule says."""
 
 import os
-import sys
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from clai.safety.rule import Rule, Takes, read_rule
 from clai.safety.steps import Change, Note, Run, Step, Touch
 from clai.safety.words import Word
 from clai.store import paths
-from clai.store.files import regular_file
+from clai.store.files import is_users_own, regular_file
 
 MAX_FILE_BYTES = 256 * 1024
 
@@ -65,7 +64,7 @@ def load() -> UserRules:
 def _trusted_text(file: Path) -> str:
     status = regular_file(file) or file.stat()
     for what, each in (("it", status), ("its folder", file.parent.stat())):
-        if sys.platform != "win32" and (each.st_uid != os.geteuid() or each.st_mode & 0o022):
+        if not is_users_own(each):
             raise ValueError(f"someone else can change {what}; own it, and run chmod go-w on it")
     if status.st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is over {MAX_FILE_BYTES // 1024} KiB")

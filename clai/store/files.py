@@ -48,7 +48,7 @@ def regular_file(path: Path) -> os.stat_result | None:
             return None
     if not stat.S_ISREG(status.st_mode):
         raise ClaiError(Kind.STORAGE, f"{path} is not a regular file.", "Move it away, or name another path.")
-    if path.is_symlink() and not _is_users_own(status):
+    if path.is_symlink() and not is_users_own(status):
         raise ClaiError(
             Kind.STORAGE,
             f"{path} links to a file that someone else can change.",
@@ -73,6 +73,7 @@ def write_private(path: Path, text: str) -> None:
             Path(draft).unlink(missing_ok=True)
 
 
-def _is_users_own(status: os.stat_result) -> bool:
+def is_users_own(status: os.stat_result) -> bool:
+    """Whether the user owns it, and neither its group nor others can write to it."""
     # Windows keeps ownership in access lists, which a status does not show.
     return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
