@@ -15,14 +15,16 @@ def run(session: Session, keyboard: Keyboard) -> None:
     setup.ensure(session)
     session.in_loop = True
     earlier = [message.content for message in conversing.stored(session) if message.role == "user"]
-    lines = editor.RequestLines(keyboard, earlier, slash.completions())
     session.display.notice("Say what you want to do. /help lists commands; `exit` or Ctrl-D leaves.")
     while not session.handed_off:
         try:
-            line = lines.read().strip()
+            # Made afresh, because the last line may have changed the skills, or the folder and so those that apply.
+            line = editor.RequestLines(keyboard, earlier, slash.completions()).read().strip()
             if line in {"exit", "quit"}:
                 return
             if line:
+                if earlier[-1:] != [line]:
+                    earlier.append(line)
                 _take(session, line)
         except EOFError:
             return

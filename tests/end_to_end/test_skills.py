@@ -110,6 +110,19 @@ def test_validate_warns_of_an_unquoted_colon_and_fails_on_an_invalid_skill(clai,
         assert clai.headless("skills", "validate", path).returncode == 125
 
 
+def test_tab_offers_a_skill_that_was_installed_during_the_loop(clai, model, home):
+    terminal = clai.at_terminal()
+    terminal.wait_for_last_line("clai>")
+    install(home, "latecomer")
+    terminal.enter("/skills reload")
+    terminal.wait_for("clai>", count=2)
+    terminal.type("/skills use la\t")
+    terminal.wait_for_last_line("clai> /skills use latecomer")
+    terminal.press("ctrl-u")
+    terminal.press("up")
+    terminal.wait_for_last_line("clai> /skills reload")
+
+
 def test_the_loop_selects_and_turns_off_skills(clai, model, skill):
     terminal = clai.at_terminal()
     terminal.wait_for_last_line("clai>")
