@@ -175,6 +175,18 @@ def test_the_hotkey_replaces_the_line_or_leaves_it_intact(start, model, mode):
     assert shell.run(" and more") == "é and more"
 
 
+def test_the_request_stays_above_the_hotkeys_command_which_ctrl_c_discards(start, clai, model):
+    shell = start()
+    model.reply("touch made")
+    shell.type("make a file" + HOTKEY)
+    shell.shows("touch made")
+    assert "make a file\n" in shell.text
+    shell.press("ctrl-c")
+    shell.next_prompt()
+    assert shell.run("echo next") == "next"
+    assert not (clai.work / "made").exists()
+
+
 def test_the_hotkey_can_be_changed(start, name, model):
     shell = start(before="CLAI_HOTKEY=" + {"bash": r"'\C-o'", "zsh": "'^O'"}[name])
     model.reply("ls")

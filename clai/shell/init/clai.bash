@@ -59,14 +59,20 @@ _clai_run() {
 
 # _clai_call MODE ARGUMENT... runs clai with a private folder. Text for the prompt is left in the caller's _clai_offer.
 _clai_call() {
-  \builtin local _clai_mode="$1" _clai_folder _clai_trap _clai_status=0 _clai_text _clai_number=1 _clai_destination=''
+  \builtin local _clai_mode="$1" _clai_folder _clai_trap='' _clai_status=0 _clai_text _clai_number=1 _clai_destination=''
   \builtin shift
-  # Ctrl-C would otherwise abandon this function, and the folder with it.
-  _clai_trap=$(\builtin trap -p INT)
-  \builtin trap '\builtin :' INT
+  # Ctrl-C would otherwise abandon this function, and the folder with it. But before Bash 5.1, a trap that is set from
+  # a key binding takes Ctrl-C away from the line editor, so that the line could not be discarded.
+  if [[ $_clai_mode != hotkey ]] || ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
+    _clai_trap=$(\builtin trap -p INT)
+    _clai_trap=${_clai_trap:-trap - INT}
+    \builtin trap '\builtin :' INT
+  fi
   _clai_folder=$(\command mktemp -d "${TMPDIR:-/tmp}/clai.XXXXXXXX" 2>/dev/null) || _clai_folder=''
-  CLAI_HANDOFF=$_clai_folder CLAI_HANDOFF_SHELL=bash CLAI_HANDOFF_MODE=$_clai_mode \command "$_clai_executable" "$@" ||
-    _clai_status=$?
+  # Apart from the call, whose text `jobs` and `fg` show.
+  # shellcheck disable=SC2034
+  \builtin local -x CLAI_HANDOFF="$_clai_folder" CLAI_HANDOFF_SHELL=bash CLAI_HANDOFF_MODE="$_clai_mode"
+  \command "$_clai_executable" "$@" || _clai_status=$?
   if [[ -n $_clai_folder && -f $_clai_folder/ready ]]; then
     while _clai_read "$_clai_folder/history.$_clai_number"; do
       _clai_remember "$_clai_text"
@@ -76,7 +82,7 @@ _clai_call() {
     if _clai_read "$_clai_folder/folder"; then _clai_destination=$_clai_text; fi
   fi
   if [[ -n $_clai_folder ]]; then \command rm -rf -- "$_clai_folder"; fi
-  \builtin eval "\\builtin ${_clai_trap:-trap - INT}"
+  if [[ -n $_clai_trap ]]; then \builtin eval "\\builtin $_clai_trap"; fi
   if [[ -n $_clai_destination ]]; then \builtin cd -- "$_clai_destination" || \builtin :; fi
   \builtin return "$_clai_status"
 }
@@ -130,6 +136,7 @@ _clai_before_prompt() {
 _clai_hotkey() {
   [[ $READLINE_LINE == *[![:space:]]* ]] || \builtin return 0
   \builtin local _clai_offer=''
+  \builtin printf '%s\n' "$READLINE_LINE" >/dev/tty # Bash has wiped the line, and the request belongs above its answer.
   if _clai_call hotkey --print -- "$READLINE_LINE" </dev/tty >/dev/null && [[ -n $_clai_offer ]]; then
     READLINE_LINE=$_clai_offer
     READLINE_POINT=$((${#_clai_offer} * 4)) # The end, whether this Bash counts characters or bytes.

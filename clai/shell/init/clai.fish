@@ -22,7 +22,13 @@ function _clai_call --argument-names mode
     set -l handoff (command mktemp -d -- $parent/clai.XXXXXXXX 2>/dev/null)
     set -g _clai_handoffs $_clai_handoffs $handoff
 
-    CLAI_HANDOFF="$handoff" CLAI_HANDOFF_SHELL=fish CLAI_HANDOFF_MODE=$mode command @CLAI_EXECUTABLE@ $argv[2..]
+    # Apart from the call, whose text `jobs` and `fg` show.
+    begin
+        set -lx CLAI_HANDOFF "$handoff"
+        set -lx CLAI_HANDOFF_SHELL fish
+        set -lx CLAI_HANDOFF_MODE "$mode"
+        command @CLAI_EXECUTABLE@ $argv[2..]
+    end
     set -l clai_status $status
 
     if test -n "$handoff"; and test -f $handoff/ready
