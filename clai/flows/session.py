@@ -203,8 +203,8 @@ class Session:
         os.environ["PWD"] = self._entered = folder
 
     def close(self) -> None:
-        if self._unshown:
-            self.display.settle()  # Making the display shows them.
+        if self._unshown or "display" in vars(self):
+            self.display.settle()  # Making the display shows what is unshown.
         self._drop_provider()
         if "registry" in vars(self):
             self.registry.close()

@@ -1,6 +1,7 @@
 """The spinner, the progress bar and an answer that is still arriving. One shows at a time, on a terminal."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -10,6 +11,7 @@ from rich.text import Text
 from clai.core.events import Progress
 from clai.core.text import size_of, visible
 from clai.ui import prose
+from clai.ui.keyboard import unechoed
 
 _BAR_COLUMNS = 24
 
@@ -20,6 +22,7 @@ class Activity:
         self._unicode = console.encoding.startswith("utf")
         self._console = console
         self._live: Live | None = None
+        self._shown = ExitStack()
 
     def wait(self, label: str) -> None:
         frames = "dots" if self._unicode else "line"
@@ -43,13 +46,15 @@ class Activity:
         self._show(Text(" ").join(part for part in (Text(label), bar, Text(figures)) if part))
 
     def stop(self) -> None:
-        if self._live:
-            self._live.stop()
-            self._live = None
+        self._live = None
+        self._shown.close()
 
     def _show(self, what: RenderableType) -> None:
         if self._live:
             self._live.update(what)
         elif self._console.is_interactive:
+            # An echoed Enter would move the cursor, and each later drawing would miss the top line of the last.
+            self._shown.enter_context(unechoed())
             self._live = Live(what, console=self._console, transient=True, redirect_stdout=False, redirect_stderr=False)
+            self._shown.callback(self._live.stop)
             self._live.start(refresh=True)

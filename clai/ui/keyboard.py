@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from getpass import getpass
 from typing import TextIO
@@ -21,6 +21,10 @@ if sys.platform == "win32":
         while msvcrt.kbhit():
             msvcrt.getwch()
         yield
+
+    def unechoed() -> AbstractContextManager[None]:
+        """A console echoes only while a program reads."""
+        return nullcontext()
 
 else:
     import termios
@@ -40,6 +44,28 @@ else:
         finally:
             with suppress(termios.error):
                 termios.tcsetattr(source, termios.TCSANOW, before)
+
+    def unechoed() -> AbstractContextManager[None]:
+        """Keys typed ahead stay queued but unseen. In a pipeline the terminal is left to the other programs."""
+        return _without_echo() if _in_foreground(0) and _in_foreground(1) else nullcontext()
+
+    @contextmanager
+    def _without_echo() -> Iterator[None]:
+        before = termios.tcgetattr(0)
+        quiet = list(before)
+        quiet[3] = before[3] & ~(termios.ECHO | termios.ICANON)  # Terminals take whole unechoed lines for a password.
+        termios.tcsetattr(0, termios.TCSANOW, quiet)
+        try:
+            yield
+        finally:
+            if _in_foreground(0):  # After Ctrl-Z and `bg`, the shell has put back its own modes.
+                termios.tcsetattr(0, termios.TCSANOW, before)
+
+    def _in_foreground(descriptor: int) -> bool:
+        try:
+            return os.tcgetpgrp(descriptor) == os.getpgrp()
+        except OSError:
+            return False
 
 
 _LONGEST_LINE = 65536

@@ -91,3 +91,32 @@ def test_a_progress_bar_fits_a_narrow_screen_and_is_taken_down(screen):
     terminal = screen("display.report(Progress('downloading', 50, 100, False)); display.settle()")
     assert f"downloading {'━' * 9}{'─' * 9} 50 of 100" in re.sub(r"\x1b\[[\d;]*m", "", terminal.raw)
     assert terminal.text == ""
+
+
+def test_keys_typed_during_an_answer_leave_no_stale_line_and_are_kept():
+    code = """
+import select
+display.stream(lambda: "half an answer")
+select.select([0], [], [])
+display.settle()
+display.answer("a whole answer")
+input(f"typed {os.read(0, 99).decode().strip()}:")
+"""
+    with Terminal([sys.executable, "-c", PROGRAM + code]) as terminal:
+        terminal.wait_for("half an answer")
+        terminal.enter("ahead")
+        terminal.wait_for("typed ahead:")
+        terminal.enter("echoed")
+        assert terminal.finish() == 0
+        assert terminal.text == "a whole answer\ntyped ahead:echoed"
+
+
+def test_a_pipeline_keeps_its_terminal_modes_during_a_spinner(screen):
+    code = """
+import termios
+os.dup2(os.pipe()[1], 1)
+before = termios.tcgetattr(0)
+display.wait("thinking")
+assert termios.tcgetattr(0) == before
+"""
+    assert "thinking" in screen(code).raw
