@@ -13,6 +13,8 @@ Arguments = Mapping[str, Any]
 class ToolResult:
     text: str
     is_error: bool = False
+    diagnostic: str = ""
+    """A fault that the user can mend, in words for them. A tool's own error is not one: it may repeat its arguments."""
 
 
 @dataclass(frozen=True)

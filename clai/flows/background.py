@@ -28,6 +28,7 @@ class Background:
     request: str
     memory: conversing.Memory | None = None
     """Where earlier turns come from, if not from where any plain request finds them."""
+    offers_tools: bool = True
 
     def prompt(self, purpose: Purpose, turn: Sequence[Message], earlier: Sequence[Message] | None = None) -> Prompt:
         session, settings = self.session, self.session.settings
@@ -55,7 +56,7 @@ class Background:
         options = self.session.options
         if purpose is Purpose.TASK:
             return self._tools
-        if self.session.is_local or not (purpose.wants_command or purpose is Purpose.QUESTION):
+        if self.session.is_local or not self.offers_tools or not (purpose.wants_command or purpose is Purpose.QUESTION):
             return ()
         runs_nothing = options.output is Output.PRINT or (options.output is Output.JSON and not options.yes)
         may_write = purpose is not Purpose.QUESTION and not runs_nothing

@@ -50,7 +50,8 @@ def _result(session: Session, tool: Tool | None, call: ToolCall) -> ToolResult:
 def use(session: Session, tool: Tool, arguments: Arguments) -> ToolResult:
     result = tool.call(arguments)
     session.trace("tool", name=tool.spec.name, failed=result.is_error)
-    if notice := f"The tool {tool.spec.name} failed." if result.is_error else tool.notice(arguments):
+    failure = result.diagnostic or f"The tool {tool.spec.name} failed."
+    if notice := failure if result.is_error else tool.notice(arguments):
         session.display.notice(session.mask(notice))
     return result
 

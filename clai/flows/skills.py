@@ -44,10 +44,7 @@ def activate(session: Session, request: str) -> Activation:
     settings = session.settings
     return Activation(
         "" if session.is_local else _index(session, descriptions),
-        tuple(
-            (name, wording.instructions(name, body, listings[name].paths if name in listings else ()))
-            for name, body in bodies.items()
-        ),
+        tuple((name, wording.instructions(name, body)) for name, body in bodies.items()),
         references.tool(listings, settings.skills_reference_max_bytes, quiet=settings.skills_quiet)
         if listings
         else None,

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
-from clai.core.messages import Message, Prompt
+from clai.core.messages import Completion, Message, Prompt
 from clai.core.proposal import Outcome
 from clai.core.reply import Reply
 from clai.flows import asking, calling, conversing, vetting
 from clai.flows.background import Background
 from clai.flows.session import Session
-from clai.providers import replies
+from clai.providers import failures, replies
 
 MAX_TOOL_ROUNDS = 8
 
@@ -61,7 +61,7 @@ class Turn:
 
     def _exchange(self, purpose: Purpose) -> Reply:
         for rounds in range(MAX_TOOL_ROUNDS + 1):
-            prompt, completion = asking.complete(self.session, lambda: self._prompt(purpose))
+            prompt, completion = self._complete(purpose)
             self.model = completion.model
             if not completion.message.tool_calls:
                 return replies.parse(completion.message.content, prompt.form)
@@ -69,6 +69,18 @@ class Turn:
                 self._use_tools(purpose, completion.message)
         message = f"The model was still calling tools after {MAX_TOOL_ROUNDS} rounds."
         raise ClaiError(Kind.LIMIT, message, "Ask for less at once.")
+
+    def _complete(self, purpose: Purpose) -> tuple[Prompt, Completion]:
+        """A request can do without tools, and a skill offers one whether or not the user knows it."""
+        try:
+            return asking.complete(self.session, lambda: self._prompt(purpose))
+        except ClaiError as error:
+            if not (failures.lacks_tools(error) and self._background.tools(purpose)):
+                raise
+        model = self.session.settings.model
+        self.session.display.notice(f"{model} cannot call tools, so skill references and MCP tools are unavailable.")
+        self._background.offers_tools = False
+        return self._complete(purpose)
 
     def reconsider(self, objection: str) -> Reply | None:
         """A second try at the last reply, off the record. None if the model fails, since the first may still do."""

@@ -30,6 +30,10 @@ _BAD_KEY = r"invalid_api_key|api_key_invalid|api key not valid|authentication_er
 _RATE_LIMIT = r"code:(rate_limit|slow_down|resource_exhausted|(1302|1303|1305)\b)"
 _OUTAGE = r"overloaded|code:(server_error|api_error|unavailable|1312\b)"
 _OVERFLOW = r"context[ _](length|size|window|limit)|prompt is too long|exceeds the maximum number of tokens|code:1261\b"
+_NO_TOOLS = (
+    r"(not|n't|no endpoints found that) support\w* (tool|function)|(tool|function).{0,40}(not |un)support"
+    r"|enable-auto-tool-choice"
+)
 _HINTS = {
     r"content_filter|code:1301\b": "Reword the request.",
     r"max_(completion_|output_)?tokens": "Change the `tokens` setting.",
@@ -100,6 +104,11 @@ def unreachable(url: httpx.URL, error: httpx.RequestError) -> ClaiError:
 def stalled(url: httpx.URL) -> ClaiError:
     """Not tried again: the user has waited long enough."""
     return ClaiError(Kind.NETWORK, f"{address(url)} took too long to answer.", "Try again, or raise `idle_timeout`.")
+
+
+def lacks_tools(error: ClaiError) -> bool:
+    """Whether the provider says that this model, or the way it is served, cannot call tools."""
+    return error.kind is Kind.PROVIDER and bool(re.search(_NO_TOOLS, error.message, re.IGNORECASE))
 
 
 def address(url: httpx.URL) -> str:

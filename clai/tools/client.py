@@ -69,7 +69,8 @@ class Servers:
             self._portal.call(self._connections[manifest.id].stop)
             raise
         if isinstance(outcome, Failure):
-            return ToolResult(f"The tool server {manifest.id} failed: {outcome.why}", is_error=True)
+            fault = f"The tool server {manifest.id} failed: {outcome.why}"
+            return ToolResult(fault, is_error=True, diagnostic=fault)
         return results.readable(outcome, _secrets(manifest))
 
     def stop(self, server: str) -> None:

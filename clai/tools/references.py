@@ -5,6 +5,7 @@ The documents are listed when the skill activates. A path from the model is only
 
 import json
 import os
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -97,7 +98,7 @@ class _Reader:
             try:
                 self._texts[listed] = _read(_target(self._skills[skill].folder, Path(path)), self._max_bytes)
             except _RefusedError as reason:
-                return ToolResult(f"{path} {reason}.", True)
+                return ToolResult(f"{path} {reason}.", True, diagnostic=f"Left out {skill}/{path}: it {reason}.")
         return ToolResult(self._texts[listed])
 
     def notice(self, arguments: Arguments) -> str:
@@ -172,7 +173,7 @@ def _read(file: Path, max_bytes: int) -> str:
             data = stream.read(max_bytes + 1)
         if len(data) > max_bytes:
             raise _RefusedError(f"is over the limit of {max_bytes:,} bytes (skills_reference_max_bytes)")
-        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+        text = re.sub("\r\n?", "\n", data.decode("utf-8-sig"))
     except OSError as error:
         raise _RefusedError(f"cannot be read ({error.strerror})") from error
     except UnicodeDecodeError as error:

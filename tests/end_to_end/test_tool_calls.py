@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.model_server import DIALECTS
+from tests.support.skills import install as install_skill
 
 SERVER = """
 import json, pathlib, sys
@@ -13,6 +14,8 @@ for line in sys.stdin:
     asked = json.loads(line)
     if asked["method"] == "tools/call":
         pathlib.Path(sys.argv[1]).touch()
+        if "crash" in line:
+            sys.exit("out of luck")
     result = {
         "initialize": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}},
         "tools/list": {"tools": [{"name": "act", "description": "Acts.", "inputSchema": {"type": "object"}}]},
@@ -56,6 +59,47 @@ def test_a_skills_reference_reaches_every_provider_and_not_history(clai, model, 
     assert "blue lever" in model.requests[0].system
     assert "Pull it twice." in str(model.requests[1].tool_results)
     assert not any(text in str(clai.history()) for text in ("Pull it twice", "blue lever", "Be brief"))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "status", "complaint"),
+    [
+        ("ollama", 400, "test-model does not support tools"),
+        ("chat", 400, '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'),
+        ("chat", 404, "No endpoints found that support tool use."),
+    ],
+)
+def test_a_model_without_tools_still_gets_the_skills_instructions(clai, model, home, dialect, status, complaint):
+    install_skill(home, "deploy", body="Use the blue lever.").with_name("guide.md").write_text("Pull it twice.")
+    clai.configure(api=model.url_for(dialect))
+    model.fail(status, {"error": complaint})
+    model.reply(info="Done.")
+    done = clai.headless("--skill", "deploy", "ship it")
+    assert done.stdout == "Done.\n"
+    assert "cannot call tools" in done.stderr
+    assert "blue lever" in model.requests[1].system
+    assert "clai_read_skill_reference" not in str(model.requests[1].body)
+
+
+def test_a_complaint_about_tools_that_were_not_sent_is_an_error(clai, model):
+    model.fail(400, {"error": "test-model does not support tools"})
+    assert (clai.headless("hello").returncode, len(model.requests)) == (125, 1)
+
+
+def test_the_user_is_told_why_a_reference_was_not_read(clai, model, home):
+    install_skill(home, "deploy").with_name("guide.md").write_text("x" * 20_000)
+    model.call("clai_read_skill_reference", {"skill": "deploy", "path": "guide.md"})
+    model.reply(info="Done.")
+    assert "skills_reference_max_bytes" in clai.headless("--skill", "deploy", "ship it").stderr
+
+
+def test_the_user_sees_the_last_words_of_a_server_that_fails_in_a_call(clai, model, install):
+    install("local-read")
+    model.call("demo__act", {"crash": True})
+    model.reply(info="Done.")
+    done = clai.headless("look it up")
+    assert "The tool server demo failed" in done.stderr
+    assert "out of luck" in done.stderr
 
 
 def test_a_reading_tool_is_called_unasked_and_its_result_is_masked(clai, model, install):
