@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from clai.core.errors import ClaiError, Kind
 from clai.flows import (
     accounts,
     disclosing,
@@ -20,7 +21,7 @@ from clai.flows import (
     undoing,
 )
 from clai.flows.result import Result
-from clai.flows.session import Session
+from clai.flows.session import Output, Session
 from clai.shell import scripts
 
 
@@ -51,7 +52,7 @@ BUILTINS = (
     Builtin("models", "list the provider's models", lambda: models.run),
     Builtin("context show --prompt [REQUEST...]", "show what a request would send", lambda: disclosing.show_prompt),
     Builtin("context show [--verbose]", "list the AGENTS.md guidance that applies here", lambda: guiding.show),
-    Builtin("context --help", "explain the context commands", lambda: guiding.show_help),
+    Builtin("context [--help]", "explain the context commands", lambda: guiding.show_help),
     Builtin("tools list|reload", "show the MCP tools; reload asks every server afresh", lambda: tooling.show),
     Builtin("tools add [ID] --HOW...", "add an MCP server: a command, a URL, or another client's", lambda: tooling.add),
     Builtin("tools remove ID", "delete an MCP server's manifest", lambda: tooling.remove),
@@ -69,12 +70,23 @@ BUILTINS = (
 )
 
 
+_TEXT_ONLY = {"setup", "doctor", "copy", "shell-init", "models", "context", "tools"}
+
+
 def find(words: Sequence[str], session: Session) -> Callable[[], Result | int | None] | None:
     for builtin in BUILTINS:
         values = _fit(builtin.grammar.split(), words)
         if values is not None:
+            if session.options.output is Output.JSON and words[0] in _TEXT_ONLY:
+                raise ClaiError(Kind.USAGE, f"`clai {words[0]}` writes no JSON.", "Leave out --json.")
             return partial(builtin.flow(), session, *values)
+    if len(words) > 1 and words[-1] in {"--help", "-h"} and (meant := _beginning_with(words[:-1])):
+        return partial(print, "\n".join(f"clai {builtin.grammar}: {builtin.help}" for builtin in meant))
     return None
+
+
+def _beginning_with(words: Sequence[str]) -> list[Builtin]:
+    return [each for each in BUILTINS if each.help and _fit(each.grammar.split()[: len(words)], words) is not None]
 
 
 def next_words(words: Sequence[str]) -> list[str]:

@@ -19,7 +19,7 @@ _LARGEST_FILE = 1024 * 1024
 """The cap on agents_file_max_bytes: no setting makes a larger file usable."""
 
 
-def show_help(session: Session) -> None:
+def show_help(session: Session, _: str) -> None:
     session.display.result(_HELP)
 
 
