@@ -133,7 +133,7 @@ def _read(path: Path, limit: int) -> tuple[int, str]:
         raise _UnfitError("it is not UTF-8 text") from None
     if "\0" in text:
         raise _UnfitError("it is not UTF-8 text")
-    return len(data), text.replace("\r\n", "\n").strip()
+    return len(data), re.sub("\r\n?", "\n", text).strip()
 
 
 def _left_out(path: Path, reason: str) -> str:

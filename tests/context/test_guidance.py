@@ -40,8 +40,9 @@ def test_an_override_wins_unless_it_is_blank(work, override, used):
     assert found(work) == ([used], ())
 
 
-def test_a_bom_and_crlf_read_like_a_clean_file(work):
-    write(work, "\ufeffé\r\nb\r\n")
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_bom_and_other_line_ends_read_like_a_clean_file(work, end):
+    write(work, f"\ufeffé{end}b{end}")
     assert found(work) == (["é\nb"], ())
 
 

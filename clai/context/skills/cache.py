@@ -14,7 +14,7 @@ from clai.context.skills.skill_file import SkillError
 from clai.core.errors import ClaiError
 from clai.store import files, paths
 
-_VERSION = 1
+_VERSION = 2
 """Raise it when the same frontmatter would be read differently."""
 _MOST_ENTRIES = 1024
 

@@ -9,8 +9,8 @@ import yaml
 from clai.context.skills.metadata import Metadata
 from clai.context.skills.skill_file import SkillError
 
-_FIELD = re.compile(r"^([\w-]+) *:(.*(?:\n(?:[ \t].*)?$)*)", re.MULTILINE)
-"""A top-level key, and its value with any indented lines."""
+_FIELD = re.compile(r"^([\w-]+) *:(.*(?:\n(?:(?:[ \t]|- ).*)?$)*)", re.MULTILINE)
+"""A top-level key, and its value with any indented lines or list items."""
 _CUT_BY_COMMENT = re.compile(r"^description:[ \t]+[^\"'|>\s].*[ \t]#", re.MULTILINE)
 _PAIRS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 _COMPATIBILITY_CHARACTERS = 500

@@ -20,6 +20,7 @@ from tests.support.skills import install
         ("\ufeff---\r\nname: a\r\ndescription: one --- two\r\n---", "one --- two"),
         ("\n--- \nName: a\n\ndescription:\tno \n--- \n", "no"),
         ("---\nname: a\ndescription: `git` help\nargument-hint: [x] [y]\n---\n", "`git` help"),
+        ("---\nname: a\ndescription: x\nallowed-tools:\n- Bash(git: *)\n- Read\n---\n", "x"),
         ("---\nname: a\ndescription: 1.0\nmetadata:\n  k: v\nother: [1]\n---\n", "1.0"),
     ],
 )
