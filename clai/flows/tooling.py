@@ -89,9 +89,7 @@ def _add_one(session: Session, server: str, options: argparse.Namespace, command
             "timeout_seconds": options.timeout,
         }
     )
-    session.display.result(f"Added {manifest.path}")
-    if nearby := [word for word in manifest.args if not os.path.isabs(word) and os.path.exists(word)]:
-        session.display.notice(f"The server starts in the manifest's folder, so give a full path for {nearby[0]}.")
+    _say_added(session, manifest)
     if unset := [name for name in (*manifest.environment, *manifest.headers.values()) if name not in os.environ]:
         session.display.notice(f"Not set in this environment: {', '.join(unset)}.")
     _say_what_is_next(session)
@@ -104,7 +102,7 @@ def _import(session: Session, path: Path, only: str) -> None:
     names, skipped = [only] if only else list(servers), 0
     for name in names:
         try:
-            session.display.result(f"Added {installing.add_imported(name, servers[name], session.report).path}")
+            _say_added(session, installing.add_imported(name, servers[name], session.report))
         except ClaiError as error:
             skipped += 1
             session.display.notice(f"Skipped {name}: {error.message} {error.hint}")
@@ -121,6 +119,12 @@ def _table(tools: Sequence[Tool]) -> str:
         f"{textwrap.shorten(tool.spec.description, _SUMMARY_WIDTH, placeholder=' ...')}".rstrip()
         for tool in tools
     )
+
+
+def _say_added(session: Session, manifest: manifests.Manifest) -> None:
+    session.display.result(f"Added {manifest.path}")
+    if nearby := [word for word in manifest.args if not os.path.isabs(word) and os.path.exists(word)]:
+        session.display.notice(f"{manifest.id} starts in the manifest's folder, so give a full path for {nearby[0]}.")
 
 
 def _say_what_is_next(session: Session) -> None:

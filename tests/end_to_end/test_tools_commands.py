@@ -128,3 +128,9 @@ def test_an_argument_that_is_relative_to_this_folder_is_pointed_out(clai, npx):
 
 def test_help_names_the_folder(clai, folder):
     assert str(folder) in clai.headless("tools", "--help").stdout
+
+
+def test_an_import_warns_of_a_path_that_the_server_will_not_find(clai, npx):
+    (clai.work / "server.js").touch()
+    (clai.work / "other.json").write_text(json.dumps({"mcpServers": {"a": {"command": npx, "args": ["server.js"]}}}))
+    assert "give a full path for server.js" in words(clai.headless("tools", "add", "--from", "other.json").stderr)
