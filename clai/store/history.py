@@ -101,7 +101,8 @@ def _parse(path: Path) -> list[Any]:
             return []
         except (ValueError, RecursionError):
             raise _UnusableError("is not valid JSON") from None
-    if not isinstance(entries, list | None):
+    # A save keeps only turns, so it would wipe a list that has none.
+    if not isinstance(entries, list | None) or (entries and not turns.split(entries)):
         raise _UnusableError("is not a list of messages")
     return entries or []
 

@@ -91,7 +91,9 @@ def test_secrets_that_clai_stored_are_not_sent(file):
 
 
 @pytest.mark.parametrize(
-    "data", [b'[{"role":', b"{}", b"\xff", b"[" * 100_000, b" " * (history.MAX_BYTES + 1)], ids=lambda data: len(data)
+    "data",
+    [b'[{"role":', b"{}", b'[{"name": "other data"}]', b"\xff", b"[" * 100_000, b" " * (history.MAX_BYTES + 1)],
+    ids=lambda data: len(data),
 )
 def test_a_damaged_file_is_set_aside_and_never_overwritten(file, data):
     notices = []
