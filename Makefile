@@ -1,10 +1,16 @@
 PYTHON ?= python3
+PREFIX ?= /usr/local
+DIST ?= dist
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 TOOLS := $${CLAI_TOOLS_DIR:-$${XDG_CONFIG_HOME:-$$HOME/.config}/clai/tools.d}
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadgroup
+INSTALLER = sh install-release.sh --bin-dir "$(PREFIX)/bin" $(if $(DESTDIR),--destdir "$(DESTDIR)")
+SHELL_SCRIPTS := install-release.sh .ci/run .ci/tools $(wildcard scripts/*.sh examples/*/*.sh clai/*/*.bash clai/*/*/*.bash)
 
-.PHONY: help demo test lint check bench lock clean install-wikipedia
+.PHONY: help demo test installer-test integration-test lint check docs bench build release install uninstall \
+	install-wikipedia cleanup-legacy lock clean
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' Makefile
@@ -12,21 +18,48 @@ help: ## Show this list
 demo: $(VENV)/.runtime ## List this folder by size, through the built-in model
 	$(BIN)/clai --local --risk-appetite 1 list files by size
 
-test: $(VENV)/.dev ## Run the tests
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup
+test: $(VENV)/.dev ## Run the tests, apart from those that install clai
+	$(PYTEST)
 
-lint: $(VENV)/.dev ## Check style, types and the direction of imports
+installer-test: $(VENV)/.dev ## Test the release and both installers, with one full install
+	$(PYTEST) tests/integration -m 'not slow'
+
+integration-test: $(VENV)/.dev ## The same, and the slow cases: pipx, uv tool, make install, each Python
+	$(PYTEST) tests/integration
+
+lint: $(VENV)/.dev ## Check style, types, imports and the reference (needs shellcheck and actionlint)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --no-incremental
 	$(BIN)/lint-imports
+	$(BIN)/cog --check --check-fail-msg 'Run make docs.' docs/reference.md
+	shellcheck $(SHELL_SCRIPTS)
+	actionlint .github/workflows/*.yml
 
-check: test lint ## Run the tests and the linters
+check: test installer-test lint ## Run test, installer-test and lint
+
+docs: $(VENV)/.dev ## Generate docs/reference.md from the code
+	$(BIN)/cog -r docs/reference.md
 
 bench: $(VENV)/.dev ## Run every benchmark, and fail if any missed a target
 	@missed=; for name in risk fit memory shell_start skills undo speed 'accuracy --local --half odd'; do \
 		echo "== $$name"; PYTHONPATH=scripts $(BIN)/python -m scripts.bench_$$name || missed="$$missed $${name%% *}"; \
 	done; [ -z "$$missed" ] || { echo "Missed or failed:$$missed"; exit 1; }
+
+build: $(VENV)/.build ## Build the wheel into DIST (dist)
+	$(BIN)/hatchling build --target wheel --directory "$(DIST)"
+
+release: $(VENV)/.build ## Build wheel, sdist, installers and checksums into DIST; a TAG must match the version
+	$(BIN)/python scripts/release.py "$(DIST)" $(if $(TAG),--tag "$(TAG)")
+
+install: release ## Install this checkout as PREFIX/bin/clai (/usr/local), staged under DESTDIR if given
+	$(INSTALLER) --repository "$(DIST)" --version latest --python "$(PYTHON)"
+
+uninstall: ## Remove what install put under PREFIX
+	$(INSTALLER) --uninstall
+
+cleanup-legacy: ## List what CLAI's Bash version left behind; ARGS=--apply removes it
+	scripts/cleanup-legacy.sh $(ARGS)
 
 install-wikipedia: ## Install the example MCP server, in an environment of its own
 	umask 077 && $(PYTHON) -m venv "$(TOOLS)/wikipedia-env"
@@ -45,10 +78,14 @@ clean: ## Remove the environment, builds and caches
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+$(VENV)/.build: requirements.lock | $(BIN)/python
+	$(INSTALL) hatchling
+	@touch $@
+
 $(VENV)/.runtime: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
-	@touch $@ $(VENV)/.runtime
+	@touch $@ $(VENV)/.runtime $(VENV)/.build

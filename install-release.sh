@@ -158,7 +158,7 @@ download() {
   fetch checksums.txt
   # Drops a byte-order mark, carriage returns and the star of sha256sum's binary mode.
   LC_ALL=C tr -d '\357\273\277\r*' <"$scratch/checksums.txt" >"$scratch/sums"
-  listed=$(sed -n 's/.* clai_shell-\([0-9A-Za-z.+]*\)-py3-none-any\.whl *$/\1/p' "$scratch/sums" | sort -u | xargs)
+  listed=$(sed -n 's/.* clai_shell-\([0-9A-Za-z.+]*\)-py3-none-any\.whl *$/\1/p' "$scratch/sums" | paste -s -d ' ' -)
   [ -n "$listed" ] || fail "$location/checksums.txt lists no wheel of clai."
   if [ "$version" = latest ]; then
     case $listed in *" "*) fail "$location holds $listed. Choose one with --version." ;; esac
@@ -250,7 +250,7 @@ install_release() {
   environment=''
   scratch=$(mktemp -d "${TMPDIR:-/tmp}/clai-install.XXXXXX")
   trap clean_up EXIT
-  trap 'exit 130' HUP INT TERM
+  trap 'exit 130' HUP INT PIPE TERM
   scratch=$(cd "$scratch" && pwd -P)
   download
 
