@@ -213,6 +213,8 @@ class Session:
                 self.handoff.enter(self._entered)
             self.handoff.finish()
             saved.refresh()
+            if self.keyboard and (self.handed_off or self.handoff.is_hotkey):
+                self.keyboard.discard_typed_ahead()  # A waiting Enter would run the shell's line unseen.
 
     def _drop_provider(self) -> None:
         if provider := vars(self).pop("provider", None):

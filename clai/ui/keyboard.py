@@ -16,10 +16,13 @@ if sys.platform == "win32":
 
     _INPUT, _OUTPUT = "CONIN$", "CONOUT$"
 
-    @contextmanager
-    def _fresh_line(source: TextIO) -> Iterator[None]:
+    def _discard(source: TextIO) -> None:
         while msvcrt.kbhit():
             msvcrt.getwch()
+
+    @contextmanager
+    def _fresh_line(source: TextIO) -> Iterator[None]:
+        _discard(source)
         yield
 
     def unechoed() -> AbstractContextManager[None]:
@@ -30,6 +33,10 @@ else:
     import termios
 
     _INPUT = _OUTPUT = "/dev/tty"
+
+    def _discard(source: TextIO) -> None:
+        if _in_foreground(source.fileno()):
+            termios.tcflush(source, termios.TCIFLUSH)
 
     @contextmanager
     def _fresh_line(source: TextIO) -> Iterator[None]:
@@ -86,6 +93,9 @@ class Keyboard:
 
     def say(self, text: str, end: str = "\n") -> None:
         print(visible(text), end=end, file=self.echo, flush=True)
+
+    def discard_typed_ahead(self) -> None:
+        _discard(self.source)
 
     def ask(self, question: str, *, hidden: bool = False, required: bool = False) -> str:
         """One line, typed after the question appeared. End of input is no answer: an error if one is `required`."""

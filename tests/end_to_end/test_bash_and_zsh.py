@@ -187,6 +187,17 @@ def test_the_request_stays_above_the_hotkeys_command_which_ctrl_c_discards(start
     assert not (clai.work / "made").exists()
 
 
+def test_an_enter_typed_while_the_hotkey_thinks_runs_nothing(start, model):
+    shell = start()
+    model.say('{"cmd": "echo seen", "info": "", "risk": "none", "variables": []}', delay=1)
+    shell.type("say something" + HOTKEY)
+    shell.wait_for("thinking")
+    shell.enter()
+    shell.shows("echo seen")
+    assert shell.run(" first") == "seen first"
+    assert "thinking" not in shell.text
+
+
 def test_the_hotkey_can_be_changed(start, name, model):
     shell = start(before="CLAI_HOTKEY=" + {"bash": r"'\C-o'", "zsh": "'^O'"}[name])
     model.reply("ls")

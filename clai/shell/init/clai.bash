@@ -137,7 +137,7 @@ _clai_hotkey() {
   [[ $READLINE_LINE == *[![:space:]]* ]] || \builtin return 0
   \builtin local _clai_offer=''
   \builtin printf '%s\n' "$READLINE_LINE" >/dev/tty # Bash has wiped the line, and the request belongs above its answer.
-  if _clai_call hotkey --print -- "$READLINE_LINE" </dev/tty >/dev/null && [[ -n $_clai_offer ]]; then
+  if _clai_call hotkey --print -- "$READLINE_LINE" </dev/tty >/dev/tty && [[ -n $_clai_offer ]]; then
     READLINE_LINE=$_clai_offer
     READLINE_POINT=$((${#_clai_offer} * 4)) # The end, whether this Bash counts characters or bytes.
   fi

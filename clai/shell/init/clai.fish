@@ -89,7 +89,7 @@ function _clai_hotkey --description 'Turn the line into a command'
     string match -qr '\S' -- "$line"; or return
     set -l rows (_clai_count_rows $line)
     builtin printf '\r\n\e[J' >/dev/tty
-    _clai_call hotkey --print -- $line </dev/tty >/dev/null
+    _clai_call hotkey --print -- $line </dev/tty >/dev/tty
     # fish climbs back over the old prompt to repaint, which would erase what clai has just shown.
     string repeat --no-newline --count (builtin math $rows - 1) \n >/dev/tty
     builtin commandline --function repaint

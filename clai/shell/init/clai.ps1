@@ -153,13 +153,11 @@ function global:_clai_run {
 function global:_clai_propose([string]$request) {
     $start = [Diagnostics.ProcessStartInfo]::new((_clai_executable), "--print -- $(_clai_quote $request)")
     $start.UseShellExecute = $false
-    $start.RedirectStandardOutput = $true
     $start.WorkingDirectory = (Get-Location -PSProvider FileSystem).ProviderPath
     $handoff = ''
     try {
         $handoff = _clai_open hotkey
         $process = [Diagnostics.Process]::Start($start)
-        $null = $process.StandardOutput.ReadToEnd()
         $process.WaitForExit()
         if ($process.ExitCode -eq 0) { _clai_read $handoff prompt }
     } finally {

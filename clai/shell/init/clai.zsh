@@ -62,7 +62,7 @@ _clai_hotkey() {
   [[ $BUFFER == *[^[:space:]]* ]] || \builtin return 0
   \builtin local _clai_offer=''
   \builtin zle -I
-  if _clai_call hotkey --print -- "$BUFFER" </dev/tty >/dev/null && [[ -n $_clai_offer ]]; then
+  if _clai_call hotkey --print -- "$BUFFER" </dev/tty >/dev/tty && [[ -n $_clai_offer ]]; then
     BUFFER=$_clai_offer
     CURSOR=$#BUFFER
   fi
