@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from clai.safety.footprint.names import LONGEST_PATH
 from clai.safety.rulebook import RULES_FOLDER
 from clai.safety.words import HOLE, Word
 from clai.store import paths
@@ -28,6 +29,8 @@ class Place:
     def path_of(self, word: Word) -> str | None:
         """The absolute path that a word names on this machine, if that can be known."""
         if self.remote or not word.known or (self.folder is None and not os.path.isabs(word.text)):
+            return None
+        if len(word.text) > LONGEST_PATH:  # The kernel takes no such path, and resolving one takes quadratic time.
             return None
         path = os.path.join(self.folder or "", word.text)
         # `link/..` is the parent of the link's target, and `link/` is the target itself.

@@ -31,6 +31,7 @@ _SECRET = re.compile(
     )/?$""",
     re.VERBOSE,
 )
+_ATTACHED_FILES = re.compile(r"(?:@|=<|^-[A-Za-z]*?T|^\{(?=.*\}$))([^;@}]+)")
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,10 @@ class Files:
         """Each likely secret file's name, and its path where that is known."""
         found = {}
         for word in words:
-            # In `curl -d @.env`, `dd if=.env` and `git show HEAD:.env` the name follows a prefix.
-            name = re.split(r"[@=:]", word.text)[-1]
-            path = self.place.path_of(Word.of(name))
-            if _SECRET.search(path or name) and (path is None or name != word.text or self._may_be_file(name, path)):
-                found[name] = path or word.source
+            for name in _names_within(word.text):
+                path = self.place.path_of(Word.of(name))
+                if _SECRET.search(path or name) and (not path or name != word.text or self._may_be_file(name, path)):
+                    found[name] = path or word.source
         return found
 
     def touch(self, change: Change, words: Sequence[Word]) -> None:
@@ -83,16 +83,22 @@ class Files:
         targets = [copy.destination]
         if copy.into_folder and (self.disk.is_folder(path) if path else plainly_folder):
             targets = [Word.of(posixpath.join(copy.destination.text, _last_part(word))) for word in copy.sources]
+        if len(copy.sources) == 1 and path and path == self.place.path_of(copy.sources[0]):
+            # The program refuses. A loop that renames meets this wherever a name needs no change.
+            self.findings.note(Risk.REVERSIBLE, "")
+            return
         if copy.moves:
             for source in copy.sources:
                 self._record(source, follow_link=False)
             drastic = copy.destination.text in _STREAMS or any(map(self._is_vital, copy.sources))
-            reason = f"moves {_names(copy.sources)} to {copy.destination.source}"
+            reason = f"moves {_names(copy.sources)} to {_names([copy.destination])}"
             self.findings.note(Risk.DANGER if drastic else Risk.REVERSIBLE, reason)
             clashes = Counter(filter(None, map(self.place.path_of, targets)))
             self.disk.filled.update(path for path, count in clashes.items() if count > 1)
+        mark = len(self.findings.notes)
         self.touch(copy.change, targets)
         if copy.moves:
+            self.findings.keep_grave(mark)
             self.disk.filled.update(filter(None, map(self.place.path_of, targets)))
 
     def note_if_exists(self, word: Word, note: Note) -> None:
@@ -182,6 +188,12 @@ def is_stream_or_device(path: str) -> bool:
 def holds_secrets(path: str) -> bool:
     """Whether a file by this name usually does."""
     return bool(_SECRET.search(path))
+
+
+def _names_within(text: str) -> list[str]:
+    """In `curl -d @.env`, `dd if=.env`, `git show HEAD:.env` and `-F 'f=@.env;type=a/b'` the name is only a part."""
+    lists = _ATTACHED_FILES.findall(text)
+    return [re.split(r"[@=:]", text)[-1], *(name.strip('"') for each in lists for name in each.split(","))]
 
 
 def _last_part(word: Word) -> str:

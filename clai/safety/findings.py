@@ -1,10 +1,12 @@
 """Collects what a walk finds, and turns it into a Verdict."""
 
 import posixpath
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from clai.core.risk import Risk
-from clai.core.verdict import Effects, Reach, Verdict
+from clai.core.verdict import ALTERS_CLAI, Effects, Reach, Verdict
 from clai.safety.words import HOLE, Word
 
 MAX_REASONS = 8
@@ -25,6 +27,10 @@ class Seen:
     remote: bool
     """It runs on another machine or in a container."""
     is_function: bool
+    branches: tuple[tuple[int, int], ...] = ()
+    """For each choice that it is part of, as in `a || b`: which choice, and which of its alternatives."""
+    may_be_absent: bool = False
+    """The script has changed PATH, or tested for this very file."""
 
 
 @dataclass
@@ -61,6 +67,26 @@ class Findings:
             self.notes.append((risk, reason))
         if risk is Risk.UNKNOWN:
             self.unnamed_writes = True
+
+    def keep_grave(self, count: int) -> None:
+        """After the first `count` notes, drop those of reversible changes, of which another note says enough."""
+        self.notes[count:] = [note for note in self.notes[count:] if note[0] is not Risk.REVERSIBLE]
+
+    def condense(self, starts: Sequence[int]) -> None:
+        """Given where each round of a loop starts among the notes, count those that are like an earlier round's."""
+        kept: dict[tuple[Risk, str], list[str]] = {}
+        more: dict[tuple[Risk, str], set[str]] = {}
+        for start, end in pairwise([*starts, len(self.notes)]):
+            earlier = set(kept)
+            for risk, reason in self.notes[start:end]:
+                kind = (risk, reason if reason == ALTERS_CLAI else reason.partition(" ")[0])
+                if kind not in earlier:
+                    kept.setdefault(kind, []).append(reason)
+                elif reason not in kept[kind]:
+                    more.setdefault(kind, set()).add(reason)
+        for kind, reasons in more.items():
+            kept[kind][-1] += f", and {len(reasons):,} more like it"
+        self.notes[starts[0] :] = [(risk, reason) for (risk, _), reasons in kept.items() for reason in reasons]
 
     def verdict(self, footprint: Effects) -> Verdict:
         gravest_first = sorted(self.notes, key=lambda note: -note[0])

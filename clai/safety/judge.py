@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from clai.core.risk import Risk
 from clai.core.verdict import Effects, Verdict
 from clai.safety import user_rules
 from clai.safety.findings import Findings, Seen
 from clai.safety.footprint.ledger import Ledger
 from clai.safety.footprint.trace import Frame, Trace
 from clai.safety.parser import parse
-from clai.safety.syntax import TooComplexError
+from clai.safety.syntax import Script, TooComplexError
 from clai.safety.user_rules import UserRules
 from clai.safety.walk import Walk
 from clai.safety.words import Word
@@ -41,7 +42,10 @@ def examine(cmd: str, cwd: Path) -> Examination:
             findings.distrust("could not be parsed")
         for doubt in script.doubts:
             findings.distrust(doubt)
-        Walk(findings, own_rules).script(script.body, str(cwd.absolute()))
+        walk = Walk(findings, own_rules)
+        walk.script(script, str(cwd.absolute()))
+        if walk.could_unroll and not findings.distrusted and any(risk is Risk.UNKNOWN for risk, _ in findings.notes):
+            findings = _round_by_round(script, cwd, own_rules) or findings
         plain_words = script.plain_words
     except TooComplexError as limit:
         findings.distrust(str(limit))
@@ -52,6 +56,16 @@ def examine(cmd: str, cwd: Path) -> Examination:
     findings.problems += own_rules.problems
     footprint = _footprint(cmd, cwd, own_rules, distrusted=findings.distrusted) if findings.notes else Effects()
     return Examination(findings.verdict(footprint), tuple(findings.commands), plain_words, faults)
+
+
+def _round_by_round(script: Script, cwd: Path, own_rules: UserRules) -> Findings | None:
+    """Slower, and so kept for when a loop's variable left something unknown."""
+    findings = Findings()
+    try:
+        Walk(findings, own_rules, unrolls=True).script(script, str(cwd.absolute()))
+    except TooComplexError:
+        return None
+    return findings
 
 
 def _footprint(cmd: str, cwd: Path, own_rules: UserRules, *, distrusted: bool) -> Effects:

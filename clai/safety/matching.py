@@ -10,7 +10,7 @@ from clai.safety.arguments import Call
 from clai.safety.findings import DEFAULT_REASONS
 from clai.safety.inspectors.registry import INSPECTORS
 from clai.safety.rule import Case, Outcome
-from clai.safety.steps import Enter, Note, Run, Step, Touch, Trait
+from clai.safety.steps import Copy, Enter, Note, Run, Step, Touch, Trait
 from clai.safety.words import HOLE, Word
 
 
@@ -41,7 +41,8 @@ def steps_of(calls: Sequence[Call]) -> Iterator[Step]:
 
 
 def _apply(outcome: Outcome, call: Call) -> Iterator[Step]:
-    names_files = any(map(call.select, outcome.files.values()))
+    inspected = list(INSPECTORS[outcome.inspect](call)) if outcome.inspect else []
+    names_files = any(map(call.select, outcome.files.values())) or any(isinstance(step, Copy) for step in inspected)
     reason = outcome.reason or ("" if names_files or call.lost else DEFAULT_REASONS.get(outcome.risk, ""))
     traits = outcome.traits - {Trait.NEEDS_TERMINAL} if call.lost else outcome.traits
     yield Note(outcome.risk, reason and f"{call.name} {reason}", outcome.reach, traits)
@@ -52,8 +53,7 @@ def _apply(outcome: Outcome, call: Call) -> Iterator[Step]:
         yield Run(words, remote=call.rule.remote)
     if words := call.select(outcome.script):
         yield Run(words, script=True, remote=call.rule.remote)
-    if outcome.inspect:
-        yield from INSPECTORS[outcome.inspect](call)
+    yield from inspected
 
 
 def _doubts(call: Call) -> Iterator[Note]:

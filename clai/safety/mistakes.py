@@ -9,7 +9,7 @@ from clai.core.risk import Risk
 from clai.safety.arguments import Call
 from clai.safety.disk import Disk, Place
 from clai.safety.steps import Change, Copy, Note, Step, Touch
-from clai.safety.syntax import Command, Statement
+from clai.safety.syntax import Command
 from clai.safety.words import Word
 
 # `${name:?}` and `${name:-default}` already deal with an unset variable.
@@ -34,9 +34,8 @@ class Mistakes:
                 case Copy(into_folder=True):
                     yield from self._in_destination(step)
 
-    def in_pipeline(self, stages: Sequence[Statement]) -> Iterator[Note]:
+    def in_pipeline(self, commands: Sequence[Command]) -> Iterator[Note]:
         """Bash opens `> file` first, so `sort a > a` sorts nothing."""
-        commands = [stage for stage in stages if isinstance(stage, Command)]
         redirects = [redirect for command in commands for redirect in command.redirects]
         inputs = [redirect.target for redirect in redirects if redirect.operator == "<"]
         for command in commands:
@@ -63,8 +62,8 @@ class Mistakes:
         path, name = self.place.path_of(copy.destination), copy.destination.text
         if path is None or self.disk.is_folder(path) or path.startswith("/dev/"):
             return
-        varies = any(word.exists or (self.repeated and not word.known) for word in copy.sources)
-        if varies and copy.change is Change.OVERWRITE and not name.endswith("/"):
+        varies = any(word.exists or (self.repeated and (word.holes or not word.known)) for word in copy.sources)
+        if varies and not copy.destination.holes and copy.change is Change.OVERWRITE and not name.endswith("/"):
             risk = Risk.DANGER if copy.moves else Risk.REVERSIBLE
             yield Note(risk, f"there is no folder {name}, so each file replaces the last")
         elif len(copy.sources) > 1 or (name.endswith("/") and not any(map(self._is_folder, copy.sources))):

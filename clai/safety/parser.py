@@ -45,9 +45,10 @@ def parse(text: str) -> Script:
     if len(source) > MAX_BYTES:
         raise TooComplexError(f"is over {MAX_BYTES // 1024} KiB, too long to check")
     root = Parser(_language()).parse(source).root_node
-    body = _Reader(text).statement(root, 0)
+    reader = _Reader(text)
+    body = reader.statement(root, 0)
     error = guard.first_error(root)
-    return Script(body, error, () if error else guard.doubts(root, source))
+    return Script(body, error, () if error else guard.doubts(root, source), reader.bare_names)
 
 
 @cache
@@ -73,7 +74,7 @@ class _Reader:
     """`trailing` is redirections that tree-sitter hangs on a list or pipeline, and Bash on its last command."""
 
     def __init__(self, text: str) -> None:
-        self._bare_names = Counter(re.findall(r"(?<![\w${.-])\w+", text))
+        self.bare_names = Counter(re.findall(r"(?<![\w${.-])\w+", text) + re.findall(r"\$\{(\w+):?=", text))
         self._loop_names = Counter(re.findall(r"\bfor (\w+)", text))
 
     def statement(self, node: Node, depth: int, trailing: Sequence[Node] = ()) -> Statement:
@@ -107,14 +108,14 @@ class _Reader:
         return self._chain(self.statement(node, depth + bool(links or not trailing), trailing), links)
 
     def _chain(self, first: Statement, reversed_links: list[tuple[str, Statement]]) -> Statement:
-        runs: list[list[Statement]] = []
+        runs: list[tuple[bool, list[Statement]]] = []
         previous = "||"
         for operator, link in reversed(reversed_links):
             if "||" in (operator, previous):
-                runs.append([])
-            runs[-1].append(link)
+                runs.append((operator == "||", []))
+            runs[-1][1].append(link)
             previous = operator
-        return _group(Flow.SEQUENCE, [first, *(Group(Flow.MAYBE, tuple(run)) for run in runs)])
+        return _group(Flow.SEQUENCE, [first, *(Group(Flow.MAYBE, tuple(run), otherwise) for otherwise, run in runs)])
 
     def _compound(self, node: Node, depth: int) -> Statement:
         if node.type == "test_command" or (node.child_count and node.children[0].type == "(("):
@@ -128,7 +129,8 @@ class _Reader:
         if node.type in _LOOPS:
             return Loop(_group(Flow.SEQUENCE, parts))
         if node.type in _BRANCHES:
-            return Group(Flow.MAYBE, tuple(Group(Flow.MAYBE, (part,)) for part in parts))
+            branches = (Group(Flow.MAYBE, (part,), isinstance(part, Group) and part.otherwise) for part in parts)
+            return Group(Flow.MAYBE, tuple(branches), otherwise=node.type not in {"if_statement", "case_statement"})
         return _group(Flow.SUBSHELL if node.type in {"subshell", *_SUBSTITUTIONS} else Flow.SEQUENCE, parts)
 
     def _inside(self, children: Sequence[Node], depth: int) -> list[Statement]:
@@ -149,7 +151,7 @@ class _Reader:
         values = tuple(word for value in node.children_by_field_name("value") for word in words_of(value))
         setting = Command(assignments=tuple(Assignment(name, value) for value in values or (_UNKNOWN,)))
         body = _group(Flow.SEQUENCE, self._inside(node.children, depth))
-        set_only_here = values and self._bare_names[name] == self._loop_names[name] == 1
+        set_only_here = values and self.bare_names[name] == self._loop_names[name] == 1
         return Loop(body, name if set_only_here else "", values, setting)
 
     def _expression(self, node: Node, depth: int) -> Command:
@@ -158,7 +160,8 @@ class _Reader:
         assignments = tuple(Assignment(name, _UNKNOWN) for name in names)
         if node.type == "test_command":
             assignments = (Assignment("_", Word.of(" ".join(re.findall(r"'[^']*'", text_of(node))))),)
-        return Command(assignments=assignments, substitutions=self._substitutions([node], depth))
+        looks_for = tuple(re.findall(r"""\s-[efx] +["']?([^\s"']+)""", text_of(node)))
+        return Command(assignments=assignments, substitutions=self._substitutions([node], depth), looks_for=looks_for)
 
     def _substitutions(self, nodes: Sequence[Node], depth: int) -> tuple[Statement, ...]:
         found = []
@@ -182,7 +185,7 @@ class _Reader:
         for node in own:
             if node.type == "variable_assignment" and not declares:
                 name = re.split(r"\W", text_of(node))[0]
-                assignments.append(Assignment(name, _assigned_value(node)))
+                assignments.append(Assignment(name, _assigned_value(node), text_of(node).startswith(f"{name}=")))
             elif node.type == "file_redirect":
                 redirect, stray_words = _redirect(node)
                 redirects += redirect

@@ -57,6 +57,8 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
     in_doubt = (
         proposal.doubts or verdict.problems or verdict.effects.secrets or Reach.PRIVILEGE in verdict.effects.reach
     )
+    # It also blocks signals, so `kill -0` would report a running process as gone.
+    in_doubt = in_doubt or (proposal.risk is Risk.NONE and Reach.SIGNAL in verdict.effects.reach)
     if not in_doubt and proposal.risk in _WITHIN_APPETITE[policy.appetite]:
         return Decision(Consent.RUN, "risk appetite", confined=proposal.risk is Risk.NONE)
     return Decision(Consent.ASK, "it needs approval, which --yes gives")

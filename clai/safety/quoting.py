@@ -23,8 +23,13 @@ _LEADING_VARIABLE = re.compile(r'"\$(?:(\w+)|\{(\w+)\})')
 def words_of(node: Node) -> list[Word]:
     source = text_of(node)
     variable = _LEADING_VARIABLE.match(source)
-    found = words.from_escaped(_escaped(node), source, "".join(variable.groups("")) if variable else "")
-    return [word if word.known else replace(word, holes=_holes(node)) for word in found]
+    escaped = _escaped(node)
+    found = words.from_escaped(escaped, source, "".join(variable.groups("")) if variable else "")
+    # Braces that are too many to expand leave one hole, which stands for more than any expansion in them.
+    return [
+        word if word.known or (word.text == HOLE and len(escaped) > 1) else replace(word, holes=_holes(node))
+        for word in found
+    ]
 
 
 def one_word(node: Node) -> Word:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from clai.safety.disk import Place
 from clai.safety.traffic import Inputs
+from clai.safety.values import Values
 from clai.safety.words import Word
 
 
@@ -13,6 +14,9 @@ class Scope:
     functions: frozenset[str] = frozenset()
     operand_variables: frozenset[str] = frozenset()
     """Loop variables, none of whose values is a flag."""
+    values: Values = field(default_factory=Values)
+    branches: tuple[tuple[int, int], ...] = ()
+    """For each choice that it is part of, as in `a || b`: which choice, and which of its alternatives."""
     prefix: tuple[str, ...] = ()
     """Variables set for this command alone that could change what it does."""
     piped: bool = False

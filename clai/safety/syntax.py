@@ -1,6 +1,7 @@
 """The shape of a Bash script, reduced to what decides its risk."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeAlias
 
@@ -18,6 +19,8 @@ class TooComplexError(Exception):
 class Assignment:
     name: str
     value: Word
+    whole: bool = False
+    """It is a plain `name=value`, not an addition or an element."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Command:
     stdin: Word | None = None
     """The text of its here-document or here-string."""
     substitutions: tuple["Statement", ...] = ()
+    looks_for: tuple[str, ...] = ()
+    """The files that a test asks about, as in `[ -x ./build.sh ]`."""
 
 
 class Flow(Enum):
@@ -50,6 +55,8 @@ class Flow(Enum):
 class Group:
     flow: Flow
     parts: tuple["Statement", ...]
+    otherwise: bool = False
+    """It is an alternative to the parts before it: after `||`, an `else`, or a pattern of `case`."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,8 @@ class Script:
     """Where the text stops being Bash. The body is then whatever could still be read."""
     doubts: tuple[str, ...] = ()
     """Why the body may not be all that Bash would run."""
+    names: Mapping[str, int] = field(default_factory=dict)
+    """How often each name is spelled out in a way that could set it."""
 
     @property
     def plain_words(self) -> tuple[Word, ...]:

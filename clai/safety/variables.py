@@ -13,6 +13,10 @@ _HARMLESS = re.compile(
 _READ_BY_BASH = re.compile(
     r"PATH|CDPATH|HOME|(OLD)?PWD|ENV|BASH\w*|SHELLOPTS|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|PS4|PROMPT_COMMAND|RANDOM"
 )
+_SET_BY_BASH = re.compile(
+    r"_|REPLY|OPT(ARG|IND)|MAPFILE|COPROC\w*|PIPESTATUS|FUNCNAME|DIRSTACK|LINENO|HISTCMD|SECONDS|EPOCH\w+|SRANDOM"
+    r"|E?UID|PPID|GROUPS|IFS|\d.*"
+)
 _SUBSCRIPT_WITH_COMMAND = re.compile(r"\w\[[^\[\]]*(\$\(|`)")
 
 
@@ -20,6 +24,11 @@ def steers_programs(name: str, value: Word, *, exported: bool) -> bool:
     if _HARMLESS.fullmatch(name) or (name.endswith("PAGER") and value.text in {"", "cat"}):
         return False
     return exported or name in os.environ or bool(_READ_BY_BASH.fullmatch(name))
+
+
+def belongs_to_bash(name: str) -> bool:
+    """Its value may change with no assignment in sight."""
+    return bool(_SET_BY_BASH.fullmatch(name) or _READ_BY_BASH.fullmatch(name))
 
 
 def hides_command(value: Word) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import accumulate, count
 
 from clai.core.risk import Risk
 from clai.core.verdict import Reach
@@ -22,17 +23,20 @@ from clai.safety.steps import Change, Copy, Enter, IfExists, Note, Run, SetVaria
 from clai.safety.syntax import (
     MAX_BYTES,
     MAX_DEPTH,
+    Assignment,
     Command,
     Flow,
     Function,
     Group,
     Loop,
     Redirect,
+    Script,
     Statement,
     TooComplexError,
 )
-from clai.safety.traffic import Inputs, Traffic, payload
+from clai.safety.traffic import Data, Inputs, Kind, Traffic, payload
 from clai.safety.user_rules import UserRules
+from clai.safety.values import Values
 from clai.safety.words import HOLE, Word
 
 MAX_COMMANDS = 2_000
@@ -45,7 +49,15 @@ _REMOTE_FILE = re.compile(r"[\w.@-]+:")
 class Walk:
     """Each method that runs something returns the scope for whatever comes next."""
 
-    def __init__(self, findings: Findings, user_rules: UserRules) -> None:
+    def __init__(self, findings: Findings, user_rules: UserRules, *, unrolls: bool = False) -> None:
+        """With `unrolls`, a `for` loop is followed once for each of its values, where those are known."""
+        self._unrolls = unrolls
+        self._steps_left = 2 * MAX_COMMANDS
+        self.could_unroll = False
+        self._followed: set[str] = set()
+        """The variables whose values have been filled in."""
+        self._looked_for: set[str] = set()
+        self._choices = count()
         self._user_rules = user_rules
         self._traffic = Traffic(findings)
         self._assigned = {_UNKNOWN_TEXT}
@@ -58,8 +70,8 @@ class Walk:
         self._accepted: set[tuple[str, ...]] = set()
         """For each program run, the variables that its rule knows to be harmless."""
 
-    def script(self, statement: Statement, folder: str) -> None:
-        self._statement(statement, Scope(Place(folder)))
+    def script(self, script: Script, folder: str) -> None:
+        self._statement(script.body, Scope(Place(folder), values=Values(script.names)))
         # Checked last, because in a loop or a function a later assignment reaches an earlier command.
         for accepted in self._accepted:
             self._check_variables(self._steering, accepted)
@@ -82,18 +94,24 @@ class Walk:
                     self._findings.distrust(f"redefines {name}")
                 if refusals.is_fork_bomb(statement):
                     self._findings.refuse(refusals.FORK_BOMB)
-                self._statement(body, replace(scope.in_folder(None), subshell=True, stdin=None))
+                self._statement(body, replace(scope.in_folder(None), subshell=True, stdin=None, values=Values()))
                 return replace(scope, functions=scope.functions | {name})
             case Group(Flow.PIPELINE, stages):
                 return self._pipeline(stages, scope)
             case Group(flow, parts):
-                after = replace(scope, subshell=True) if flow is Flow.SUBSHELL else scope
-                for part in parts:
-                    after = self._statement(part, after)
+                after = self._in_order(parts, replace(scope, subshell=True) if flow is Flow.SUBSHELL else scope)
                 return after if flow is Flow.SEQUENCE else scope if flow is Flow.SUBSHELL else scope.or_after(after)
 
+    def _in_order(self, parts: Sequence[Statement], scope: Scope) -> Scope:
+        turns = [isinstance(part, Group) and part.otherwise for part in parts]
+        choice, outer = next(self._choices), scope.branches
+        for part, branch in zip(parts, accumulate(map(int, turns)), strict=True):
+            scope = self._statement(part, replace(scope, branches=(*outer, (choice, branch))) if any(turns) else scope)
+        return replace(scope, branches=outer)
+
     def _pipeline(self, stages: Sequence[Statement], scope: Scope) -> Scope:
-        self._warn(self._mistakes(scope).in_pipeline(stages))
+        commands = [scope.values.in_command(stage) for stage in stages if isinstance(stage, Command)]
+        self._warn(self._mistakes(scope).in_pipeline(commands))
         fed = replace(scope, subshell=True)
         for stage in stages:
             mark = self._traffic.mark()
@@ -104,7 +122,16 @@ class Walk:
 
     def _loop(self, loop: Loop, scope: Scope) -> Scope:
         inside = replace(scope, in_loop=True, stdin=None)
-        values = self._disk.expand(loop.values, scope.place)
+        listed = [scope.values.in_word(word) for word in loop.values]
+        values = self._disk.expand(listed, scope.place)
+        if self._can_follow(loop.variable, scope) and self._are_settled(listed, values):
+            self.could_unroll = True
+            if self._unrolls:
+                return self._unrolled(loop, listed, inside, scope)
+        if secrets := self._files(scope).secrets_among(values):
+            self._findings.secrets += secrets.values()
+            load = frozenset(Data(Kind.SECRET, name) for name in secrets)
+            self._traffic.assign(loop.setting.assignments[0].name, load)
         if loop.variable and not any(word.may_be_flag or word.text[:1] in "-" for word in values):
             inside = replace(inside, operand_variables=scope.operand_variables | {loop.variable})
         after = self._statement(loop.body, self._command(loop.setting, inside))
@@ -112,7 +139,32 @@ class Walk:
             self._statement(loop.body, inside.in_folder(None))
         return scope.or_after(after)
 
+    def _are_settled(self, listed: Sequence[Word], values: Sequence[Word]) -> bool:
+        """An earlier step that does more than make a folder may change what a wildcard matches."""
+        stirred = self._findings.unnamed_writes or not self._disk.created.issuperset(self._findings.writes)
+        return all(word.known for word in values) and not (stirred and any(word.glob for word in listed))
+
+    def _unrolled(self, loop: Loop, listed: Sequence[Word], inside: Scope, scope: Scope) -> Scope:
+        inside, starts = self._command(loop.setting, inside), []
+        self._followed.add(loop.variable)
+        for word in listed:
+            for value in self._disk.expand([word], scope.place):
+                starts.append(len(self._findings.notes))
+                values = scope.values.holding(loop.variable, replace(value, exists=bool(word.glob)))
+                inside = inside.or_after(self._statement(loop.body, replace(inside, values=values)))
+        self._followed.discard(loop.variable)
+        self._findings.condense(starts)
+        return scope.or_after(inside)
+
+    def _can_follow(self, name: str, scope: Scope) -> bool:
+        return scope.values.can_follow(name) and not self._findings.distrusted
+
     def _command(self, command: Command, scope: Scope) -> Scope:
+        self._steps_left -= 1
+        if self._unrolls and self._steps_left < 0:
+            raise TooComplexError("has too many rounds to follow")
+        command = scope.values.in_command(command)
+        self._looked_for.update(command.looks_for)
         start, earlier_writes = self._traffic.mark(), len(self._findings.writes)
         own = self._with_input(command, scope)
         self._warn(self._mistakes(scope).in_pipeline([command]))
@@ -121,7 +173,10 @@ class Walk:
             for word in command.words
         ]
         for assignment in command.assignments:
+            if assignment.whole and self._can_follow(assignment.name, scope):
+                self._followed.discard(assignment.name)  # This is its one assignment, met again in a loop.
             own = self._set(SetVariable(assignment.name, assignment.value, bool(words), lasting=not words), own)
+            scope = scope if words else self._remember(assignment, scope)
         scope = replace(scope, stdin=None)
         if not words:
             return scope
@@ -134,6 +189,13 @@ class Walk:
         place = self._program(words, own)
         self._traffic.save(self._findings.writes[earlier_writes:], self._traffic.since(start))
         return replace(scope, place=place)
+
+    def _remember(self, assignment: Assignment, scope: Scope) -> Scope:
+        value = scope.values.in_word(replace(assignment.value, many=False))
+        if not (assignment.whole and value.known and self._can_follow(assignment.name, scope)):
+            return scope
+        self._followed.add(assignment.name)
+        return replace(scope, values=scope.values.holding(assignment.name, value))
 
     def _with_input(self, command: Command, scope: Scope) -> Scope:
         """Run a command's substitutions and redirections, and return a scope with what they feed it."""
@@ -166,7 +228,8 @@ class Walk:
     def _program(self, words: Sequence[Word], scope: Scope) -> Place:
         if scope.depth > MAX_DEPTH or len(self._findings.commands) >= MAX_COMMANDS:
             raise TooComplexError("has too many commands, or too many inside each other, to check")
-        self._findings.commands.append(Seen(tuple(words), scope.place.remote, is_function=False))
+        absent = "PATH" in self._assigned or not self._looked_for.isdisjoint({words[0].text, words[0].source})
+        self._findings.commands.append(Seen(tuple(words), scope.place.remote, False, scope.branches, absent))
         first, *arguments = self._disk.expand(words, scope.place)
         self._traffic.start(first, arguments, scope.inputs)
         folder, program = posixpath.split(first.text)
@@ -225,7 +288,9 @@ class Walk:
         """Act on one program's steps, and return where the next command will run."""
         afterwards = scope.place
         names_files = any(isinstance(step, Touch | Copy) for step in steps)
+        is_grave = any(isinstance(step, Note) and step.risk is Risk.DANGER for step in steps)
         for step in steps:
+            mark = len(self._findings.notes)
             match step:
                 case Note():
                     self._findings.note(step.risk, step.reason)
@@ -245,6 +310,9 @@ class Walk:
                 case Run():
                     # Only some wrappers, such as `eval` and `command`, let a `cd` outlive them.
                     afterwards = replace(afterwards, folder=None) if self._run(step, scope) else afterwards
+            if is_grave and isinstance(step, Note | Touch):
+                # "git reset discards uncommitted changes" needs no "git reset moves the branch" beside it.
+                self._findings.keep_grave(mark)
         return afterwards
 
     def _enter(self, enter: Enter, scope: Scope) -> Scope:
@@ -264,6 +332,7 @@ class Walk:
             place=place,
             functions=frozenset(),
             operand_variables=frozenset(),
+            values=Values(),
             subshell=True,
             depth=scope.depth + 1,
         )
@@ -287,6 +356,8 @@ class Walk:
 
     def _set(self, variable: SetVariable, scope: Scope) -> Scope:
         self._assigned.add(variable.name)
+        if variable.name in self._followed or scope.values.is_inherited(variable.name):
+            self._findings.distrust(f"sets {variable.name} in a way that is hard to follow")
         self._traffic.assign(variable.name, self._traffic.held_by([variable.value], scope.inputs) | scope.inputs.stdin)
         if variables.hides_command(variable.value) or not re.fullmatch(r"\w+", variable.name):
             self._findings.distrust("sets a variable in a way that can run a command")

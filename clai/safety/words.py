@@ -6,6 +6,7 @@ wherever Bash will put something that we cannot know.
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 HOLE = "\0"
@@ -39,7 +40,7 @@ class Word:
     all_of: tuple[str, ...] = ()
     """Folders whose whole contents it stands for or is part of, as with `folder/*`."""
     holes: tuple[str, ...] = ()
-    """The expansion behind each HOLE, as it was typed."""
+    """The expansion behind each HOLE, as it was typed. They stay once their values are filled in."""
 
     @classmethod
     def of(cls, text: str) -> "Word":
@@ -52,6 +53,11 @@ class Word:
 
 def escape(text: str) -> str:
     return re.sub(r"([\\*?\[\]{},~])", r"\\\1", text)
+
+
+def fill(text: str, values: Iterable[str]) -> str:
+    left = iter(values)
+    return re.sub(re.escape(HOLE), lambda _: next(left, HOLE), text)
 
 
 def from_escaped(escaped: str, source: str, variable: str = "") -> list[Word]:

@@ -139,7 +139,7 @@ def test_lesser_harm_is_danger_but_not_refused(cmd, work):
 
 
 @cases(r"""
-    c=rm; $c a
+    read c; $c a
     ./ls
     PAGER=./x git -p log
     curl -H "Authorization: Bearer $TOKEN" https://example.com

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 from clai.core.machine import Machine
@@ -16,6 +17,7 @@ MAX_MISFITS = 5
 MAX_COMMANDS = 50
 """Later ones are not checked."""
 
+_EXPECTS_ABSENCE = re.compile(r"install|missing|available", re.IGNORECASE)
 _NEWER_BASH = (
     (re.compile(r"(declare|local|typeset) -[a-zA-Z]*A"), (4, 0), "associative arrays"),
     (re.compile(r"(declare|local|typeset) -[a-zA-Z]*n"), (4, 3), "name references"),
@@ -36,19 +38,37 @@ class Misfit:
 def misfits(commands: Sequence[Seen], machine: Machine, cwd: Path) -> tuple[Misfit, ...]:
     functions = installed.function_names(commands)
     local = [command for command in commands[:MAX_COMMANDS] if not command.remote]
-    found: dict[Misfit, None] = {}
-    for index, command in enumerate(local):
-        first = command.words[0]
-        if first.text in functions or not first.text or not first.known or first.glob:
-            continue
-        for misfit in _check(command, local[:index], machine, cwd):
-            # Asked last, since it is the slow question and few commands get this far.
-            if first.text not in installed.BUILTINS and _is_provided(first.text, local[:index]):
-                break
-            found[misfit] = None
-            if len(found) == MAX_MISFITS:
-                return tuple(found)
-    return tuple(found)
+    each = [
+        () if command.words[0].text in functions else _misfits_of(command, local[:index], machine, cwd)
+        for index, command in enumerate(local)
+    ]
+    broken = {branch for command, found in zip(local, each, strict=True) if found for branch in command.branches}
+    working = {branch for command in local if _does_the_work(command) for branch in command.branches} - broken
+    covered = {choice for choice, _ in working}
+    unmet = (
+        found
+        for command, found in zip(local, each, strict=True)
+        if covered.isdisjoint(choice for choice, _ in command.branches)
+    )
+    return tuple(dict.fromkeys(chain.from_iterable(unmet)))[:MAX_MISFITS]
+
+
+def _misfits_of(command: Seen, earlier: Sequence[Seen], machine: Machine, cwd: Path) -> tuple[Misfit, ...]:
+    first = command.words[0]
+    is_builtin = first.text in installed.BUILTINS
+    if not first.text or not first.known or first.glob or (command.may_be_absent and not is_builtin):
+        return ()
+    found = tuple(islice(_check(command, earlier, machine, cwd), MAX_MISFITS))
+    # Asked last, since it is the slow question and few commands get this far.
+    return () if found and not is_builtin and _is_provided(first.text, earlier) else found
+
+
+def _does_the_work(command: Seen) -> bool:
+    """`gdate || date` has a way out. `rg x || true` only hides that rg is missing."""
+    name, *arguments = (word.text for word in command.words)
+    if name in {"echo", "printf"}:
+        return bool(_EXPECTS_ABSENCE.search(" ".join(arguments)))
+    return name not in installed.BUILTINS
 
 
 def _is_provided(program: str, earlier: Sequence[Seen]) -> bool:

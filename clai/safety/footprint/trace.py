@@ -1,6 +1,7 @@
 """Follows a script with its variables, loops and piped names filled in, and records what each program writes.
 
-The risk never rests on these values, so this is a walk of its own. Whatever it cannot follow is an unnamed write.
+It also follows names known only in outline, on which no risk may rest, so this is a walk of its own.
+Whatever it cannot follow is an unnamed write.
 """
 
 import glob
@@ -21,7 +22,7 @@ from clai.safety.quoting import PIPE_PATH
 from clai.safety.steps import Enter, Run, SetVariable
 from clai.safety.syntax import MAX_BYTES, Command, Flow, Group, Loop, Script, Statement, TooComplexError
 from clai.safety.user_rules import UserRules
-from clai.safety.words import HOLE, Word
+from clai.safety.words import HOLE, Word, fill
 
 MAX_COMMANDS = 2_000
 MAX_ROUNDS = 100
@@ -135,7 +136,7 @@ class Trace:
         parts = [name for (name,) in values]
         if sum(map(len, parts)) > MAX_BYTES:
             raise TooComplexError("expands to too much text to follow")
-        return [Word(_fill(word.text, parts), word.source, _fill(word.glob, map(glob.escape, parts)))]
+        return [Word(fill(word.text, parts), word.source, fill(word.glob, map(glob.escape, parts)))]
 
     def _expansion(self, source: str, frame: Frame) -> Sequence[str]:
         if inside := re.fullmatch(r"(?s)\$\((?!\(|pwd\))(.*)\)|`([^\\]*)`", source):
@@ -222,11 +223,6 @@ class Trace:
         by_line = delimiters or (call.has("-I", "-i", "--replace") and not call.has("-n", "-L", "-l"))
         names = self._pieces(frame.names, "" if call.has("-0", "--null") else "\n" if by_line else _BLANKS, frame)
         return names or UNKNOWN
-
-
-def _fill(text: str, values: Iterable[str]) -> str:
-    left = iter(values)
-    return re.sub(re.escape(HOLE), lambda _: next(left, HOLE), text)
 
 
 def _one_or_more(words: Iterable[Word]) -> list[Word]:

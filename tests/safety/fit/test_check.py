@@ -104,6 +104,16 @@ def problems(command, machine=DEBIAN):
         "source env/bin/activate; absent",
         "cp a ~/bin/absent; absent",
         '"$EDITOR" a',
+        "PATH=/opt/bin:$PATH absent",
+        "PATH=/opt/bin:$PATH; absent",
+        "gdate -d now || date -j",
+        "date -d now || date -j",
+        "date -j || gdate",
+        "[ -x ./absent ] && ./absent",
+        "command -v absent && absent || sort",
+        "if command -v sort; then sort; else absent; fi",
+        "case $OSTYPE in darwin*) pbcopy ;; *) sort ;; esac",
+        "absent --version || echo not installed",
     ],
 )
 def test_what_fits_or_may_fit_gets_no_warning(prefix, work, command):
@@ -122,11 +132,18 @@ def test_what_fits_or_may_fit_gets_no_warning(prefix, work, command):
         ("sudo -n sort -z", "this sort has no -z flag"),
         ("sort a | rg b | rg c", "rg is not installed: sudo apt install ripgrep"),
         ("command -v sort && absent", "absent is not installed; look for it with: apt search absent"),
+        ("sort -z || true", "this sort has no -z flag"),
+        ("[ -f a ] || sort -z", "this sort has no -z flag"),
+        ("sort -z | (gdate || date)", "this sort has no -z flag"),
         ("./build.sh", "./build.sh does not exist"),
     ],
 )
 def test_a_misfit_is_named_once(prefix, work, command, problem):
     assert problems(command) == [problem]
+
+
+def test_a_fallback_that_fails_too_is_no_excuse(prefix):
+    assert problems("sort -z || date -d now") == ["this sort has no -z flag", "this date has no -d flag"]
 
 
 def test_the_install_command_is_this_systems(prefix):
