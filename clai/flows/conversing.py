@@ -8,11 +8,15 @@ from dataclasses import replace
 from functools import cache
 from typing import Protocol
 
+from clai.context import compaction
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Notice
 from clai.core.messages import Message
 from clai.flows.session import Session
 from clai.store import conversations, history, turns
+
+_EARLIER_BUDGET = 60_000
+"""Characters. A provider drops whole turns that do not fit, and a resumed task would lose its goal with them."""
 
 
 class Memory(Protocol):
@@ -111,7 +115,8 @@ class _Conversation:
         self._warned = False
 
     def earlier(self) -> tuple[Message, ...]:
-        return self._mask([message for turn in self._earlier for message in conversations.sendable(turn)])
+        messages = self._mask([message for turn in self._earlier for message in conversations.sendable(turn)])
+        return tuple(compaction.compact(messages, _EARLIER_BUDGET))
 
     def save(self, turn: Sequence[Message], *, finished: bool = True) -> None:
         if not turn:

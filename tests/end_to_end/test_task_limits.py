@@ -117,6 +117,17 @@ def test_a_task_stopped_in_mid_command_resumes_without_repeating_one(clai, model
     assert INTERRUPTED in told
 
 
+def test_a_resumed_task_keeps_its_goal_and_shortens_its_old_output(clai, model):
+    (clai.work / "long").write_text("some words on a line\n" * 1200)
+    script(model, *[read("long")] * 4)
+    assert clai.json("--task", "--max-turns", "4", "study the long file")[1] == 125
+    script(model, "Studied.")
+    assert clai.json("--continue", "--task")[1] == 0
+    told = "\n".join(model.requests[-1].texts)
+    assert "study the long file" in told
+    assert len(told) < 60_000
+
+
 def test_a_command_does_not_start_once_a_hook_has_used_up_the_time(clai, model):
     clai.configure(before_command='["sleep 2"]')
     script(model, bash("touch a"), "Done.")

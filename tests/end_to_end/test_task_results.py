@@ -16,6 +16,12 @@ def test_an_answer_that_misses_the_schema_is_corrected(clai, model):
     assert "integer" in model.requests[2].texts[-1]
 
 
+def test_a_plan_that_ends_the_run_is_held_to_the_schema(clai, model):
+    script(model, "Count them.", '{"count": 3}')
+    result, status = clai.json("--plan", "--json-schema", SCHEMA, "count")
+    assert (status, result["status"], result["output"]) == (0, "proposed", {"count": 3})
+
+
 def test_there_is_no_third_correction(clai, model):
     script(model, "Three.", "Three!", "{}", '{"count": 3}')
     result, status = clai.json("--task", "--json-schema", SCHEMA, "count")

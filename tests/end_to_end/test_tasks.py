@@ -119,6 +119,7 @@ def test_a_declined_step_goes_back_with_the_users_words(clai, model):
     terminal.finish()
     assert "call it b" in model.requests[1].tool_results[0]
     assert "Understood." in terminal.text
+    assert "Refused" not in terminal.text
     assert not os.listdir(clai.work)
 
 
@@ -214,3 +215,5 @@ def test_the_loop_runs_a_task_and_then_takes_plain_requests(clai, model):
     terminal.wait_for("A plain answer.")
     assert os.listdir(clai.work) == ["a"]
     assert not model.requests[-1].tool_names
+    assert 8000 in model.requests[0].body.values()
+    assert 8000 not in model.requests[-1].body.values()

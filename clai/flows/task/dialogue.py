@@ -22,6 +22,8 @@ from clai.safety.policy import DECLINED
 _FIRST_BUDGET = 300_000
 """Characters of messages, which most models take. It is halved whenever a provider says otherwise."""
 _LEAST_BUDGET = 10_000
+_ROOM_FOR_EDITS = 8000
+"""Output tokens. The `tokens` setting is sized for one command, and a file does not fit in that."""
 _NO_TOOLS = re.compile(r"(not|n't) support\w* (tool|function)|(tool|function).{0,40}(not |un)support", re.IGNORECASE)
 
 
@@ -90,6 +92,7 @@ class Dialogue:
 
     def _ask(self, purpose: Purpose, tools: Mapping[str, Tool]) -> Completion:
         while True:
+            self._session.make_room(_ROOM_FOR_EDITS)  # Each time, since a fallback brings its own setting.
             self._messages = compaction.compact(self._messages, self._budget)
             try:
                 with self._task.limits.cutting_short():

@@ -17,8 +17,6 @@ from clai.flows.task.limits import Limits
 from clai.flows.task.state import Task
 
 MOST_CORRECTIONS = 2
-_ROOM_FOR_EDITS = 8000
-"""Output tokens. The `tokens` setting is sized for one command, and a file does not fit in that."""
 _MOST_FILES_LISTED = 20
 
 
@@ -28,7 +26,6 @@ def run(session: Session, goal: str) -> Result:
     setup.ensure(session)
     if session.is_local:
         raise needs_stronger_model("The built-in model")
-    session.make_room(_ROOM_FOR_EDITS)
     undoing.recover(session)
     task = Task(session, Limits(session))
     dialogue = Dialogue(task, goal, schema.instructions if schema else "")
@@ -40,26 +37,39 @@ def run(session: Session, goal: str) -> Result:
         status, summary = _work(task, dialogue, schema, fields)
     except (ClaiError, OSError, KeyboardInterrupt) as cause:
         return _ended(task, dialogue, Result(Status.ERROR, error=explained(cause)), fields)
-    return _ended(task, dialogue, Result(status, answer=summary), fields)
+    else:
+        return _ended(task, dialogue, Result(status, answer=summary), fields)
+    finally:
+        if session.in_loop:
+            session.reconfigure()  # The room that was made for edits is not for later requests.
 
 
 def _work(task: Task, dialogue: Dialogue, schema: answers.Schema | None, fields: dict[str, Any]) -> tuple[Status, str]:
     session, opening = task.session, ""
     if session.options.plan:
         plan = dialogue.say(read_only=True, planning=True)
+        if not session.keyboard:
+            return Status.PROPOSED, _delivered(session, dialogue, schema, plan, fields)
         _show(session, plan)
-        if not (session.keyboard and session.keyboard.confirm("carry out this plan?")):
+        if not session.keyboard.confirm("carry out this plan?"):
             return Status.PROPOSED, plan
         opening = briefing.to_task("approved")
     summary = _until_check_passes(task, dialogue, dialogue.say(opening, read_only=session.options.question))
-    if schema:
-        fields["output"] = _conforming(dialogue, schema, summary)
-        summary = json.dumps(fields["output"])
-        if session.options.output is Output.TEXT:
-            print(summary)
-    else:
-        _show(session, summary)
-    return Status.ANSWERED, summary
+    return Status.ANSWERED, _delivered(session, dialogue, schema, summary, fields)
+
+
+def _delivered(
+    session: Session, dialogue: Dialogue, schema: answers.Schema | None, answer: str, fields: dict[str, Any]
+) -> str:
+    """Show the final answer, once it fits the schema if there is one."""
+    if not schema:
+        _show(session, answer)
+        return answer
+    fields["output"] = _conforming(dialogue, schema, answer)
+    text = json.dumps(fields["output"])
+    if session.options.output is Output.TEXT:
+        print(text)
+    return text
 
 
 def _until_check_passes(task: Task, dialogue: Dialogue, summary: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from clai.core.tools import ToolResult
 from clai.flows.session import Output, Session
 from clai.flows.task.limits import Limits
+from clai.safety.policy import DECLINED
 
 
 @dataclass
@@ -31,17 +32,20 @@ class Task:
             session.display.step(tool, what, why)
 
     def refuse(self, tool: str, what: str, why: str) -> ToolResult:
+        if self.session.options.output is Output.TEXT:
+            self.session.display.notice(f"Refused: {why}.")
+        return self._record(tool, what, why)
+
+    def _record(self, tool: str, what: str, why: str) -> ToolResult:
         refusal = {"tool": tool, "what": self.session.mask(what), "reason": why}
         self.refusals.append(refusal)
         self.session.emit("refusal", **refusal)
-        if self.session.options.output is Output.TEXT:
-            self.session.display.notice(f"Refused: {why}.")
         return ToolResult(f"Refused: {why}. Do not try it again, or try to do the same another way.", is_error=True)
 
     def declined(self, tool: str, what: str) -> ToolResult:
         keyboard = self.session.keyboard
         words = keyboard.ask("what should it do instead? (Enter to say nothing)") if keyboard else ""
-        refusal = self.refuse(tool, what, "the user declined it")
+        refusal = self._record(tool, what, DECLINED)
         return ToolResult(f"Refused: the user declined it, and says: {words}", is_error=True) if words else refusal
 
     def changed(self, paths: Iterable[str]) -> None:
