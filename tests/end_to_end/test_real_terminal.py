@@ -105,7 +105,7 @@ def test_a_resize_while_suspended_is_seen_after_bg_and_fg(shell, start):
 
 
 def test_ctrl_c_gets_through_a_flood_of_output(shell, start):
-    start("cat /dev/zero & echo flood$((1))ng; wait")
+    start("echo flood$((1))ng >cue; cat /dev/zero & exec cat cue -")
     shell.wait_for("flood1ng")
     shell.press("ctrl-c")
     ended_with(shell, 130)

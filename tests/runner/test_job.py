@@ -10,7 +10,9 @@ import pytest
 from tests.support.terminal import Terminal
 
 ASK = "read -p 'name? ' name; echo hello $name"
-SPIN = "echo $$ >pid; echo spinning; exec sleep 60"
+# `cat` gives the cue, so that no signal meets Bash: one that comes just as `wait` begins can leave Bash 5.2 spinning.
+CUE = "echo spinning >cue; exec cat cue -"
+SPIN = f"echo $$ >pid; {CUE}"
 
 
 @pytest.fixture
@@ -57,7 +59,7 @@ def test_without_echo_the_terminal_is_out_of_reach(runner):
         assert terminal.finish() == 9
 
 
-@pytest.mark.parametrize("cmd", [SPIN, "sleep 60 & echo $! >pid; echo spinning; wait"], ids=["plain", "member"])
+@pytest.mark.parametrize("cmd", [SPIN, f"sleep 60 & echo $! >pid; {CUE}"], ids=["plain", "member"])
 def test_ctrl_c_ends_the_whole_group(cmd, runner, state, eventually):
     with Terminal([*runner, cmd]) as terminal:
         terminal.wait_for("spinning")
