@@ -41,7 +41,10 @@ absolute() {
     /*) say "$1" ;;
     \~ | \~/*) say "$HOME${1#?}" ;;
     *) say "$PWD/$1" ;;
-  esac | sed -e 's|//*|/|g' -e 's|/$||'
+  esac | awk -F / '{
+    for (i = 1; i <= NF; i++) if ($i == "..") sub("/[^/]*$", "", path); else if ($i != "" && $i != ".") path = path "/" $i
+    print path
+  }'
 }
 
 read_options() {
@@ -92,7 +95,8 @@ choose_places() {
 # Prints nothing unless this script made the command.
 current_environment() {
   target=$(readlink "$link" 2>/dev/null) || return 0
-  case $target in "$library"/env-*/bin/clai) say "${target%/bin/clai}" ;; esac
+  target=${target##*clai-shell/}
+  case $target in */*/*/*) ;; env-*/bin/clai) say "$library/${target%/bin/clai}" ;; esac
 }
 
 locate_release() {

@@ -123,6 +123,16 @@ def test_a_link_to_another_clai_is_replaced_without_touching_its_target(installe
     assert installer.command.readlink() == work / "clai.sh"
 
 
+def test_another_spelling_of_the_folder_finds_the_same_install(working, server, work):
+    (work / "link").symlink_to(working.prefix)
+    stand_in(server.folder, "2.0")
+    for spelling in (f"../{working.prefix.name}/./bin/.", "link/bin"):
+        working.succeeds(bin_dir=spelling)
+        assert (os.listdir(working.command.parent), len(working.environments())) == (["clai"], 1)
+    working.succeeds(uninstall=True)
+    assert working.files() == {}
+
+
 def test_uninstall_leaves_a_clai_that_came_from_elsewhere(working):
     put_other_command(working, "other")
     assert "came from elsewhere" in working.succeeds(uninstall=True)
