@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from clai.flows import asking, calling, conversing
 from clai.flows.background import Background
 from clai.flows.task import commands, files
 from clai.flows.task.state import Task
-from clai.providers import replies
+from clai.providers import failures, replies
 from clai.safety.policy import DECLINED
 
 _FIRST_BUDGET = 300_000
@@ -24,7 +23,6 @@ _FIRST_BUDGET = 300_000
 _LEAST_BUDGET = 10_000
 _ROOM_FOR_EDITS = 8000
 """Output tokens. The `tokens` setting is sized for one command, and a file does not fit in that."""
-_NO_TOOLS = re.compile(r"(not|n't) support\w* (tool|function)|(tool|function).{0,40}(not |un)support", re.IGNORECASE)
 
 
 def needs_stronger_model(model: str) -> ClaiError:
@@ -98,7 +96,7 @@ class Dialogue:
                 with self._task.limits.cutting_short():
                     _, completion = asking.complete(self._session, lambda: self._prompt(purpose, tools))
             except ClaiError as error:
-                if error.kind is Kind.PROVIDER and _NO_TOOLS.search(error.message):
+                if failures.lacks_tools(error):
                     raise needs_stronger_model(self._session.settings.model) from None
                 size = min(self._budget, sum(len(message.content) for message in self._messages))
                 if error.kind is not Kind.LIMIT or size <= _LEAST_BUDGET:
