@@ -25,4 +25,8 @@ def handle(session: Session, cmd: str) -> Result:
 
 def explain(session: Session, proposal: Proposal) -> str:
     excerpts = manual.excerpts(judge.examine(proposal.cmd, session.cwd).commands)
-    return Turn(session, request="").ask(Purpose.EXPLANATION, briefing.to_explain(proposal.cmd, proposal.verdict, excerpts)).info
+    return (
+        Turn(session, request="")
+        .ask(Purpose.EXPLANATION, briefing.to_explain(proposal.cmd, proposal.verdict, excerpts))
+        .info
+    )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from clai.tools.files import reading
 from clai.tools.files.project import FileError, Project
@@ -58,7 +59,7 @@ def _rules_in(folder: Path, name: str) -> _Rules:
         lines = reading.lines_of(reading.load(folder / name))
     except (OSError, FileError):
         return ()
-    patterns = []
+    patterns: list[GitIgnoreSpecPattern] = []
     for line in lines:
         with suppress(ValueError):  # git passes over a malformed pattern too.
             patterns += GitIgnoreSpec.from_lines([line]).patterns
