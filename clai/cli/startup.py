@@ -35,14 +35,15 @@ WHILE_THE_MODEL_THINKS = (
 )
 ONLY_IF_USED = (
     "clai.context.compaction",
-    "clai.context.examples",
+    "clai.context.examples.bank",
+    "clai.context.examples.nearest",
+    "clai.context.examples.wishes",
     "clai.context.skills.cache",
     "clai.context.skills.frontmatter",
     "clai.context.skills.matching",
     "clai.context.skills.walk",
     "clai.context.skills.wording",
     "clai.context.small",
-    "clai.context.wishes",
     "clai.providers.hosted",
     "clai.providers.local.hub",
     "clai.providers.local.models",

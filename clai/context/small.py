@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from clai.context import examples
+from clai.context.examples import nearest
 from clai.core.machine import Machine
 from clai.core.messages import Form, Message, Prompt
 
@@ -34,7 +34,7 @@ def command_prompt(
     # Given the directory, the model writes it into commands in place of flags. So it is kept for second attempts.
     cwd = cwd if len(turn) > 1 else ""
     # The nearest goes last, where the model heeds it most.
-    near = [(example.request, example.command) for example in examples.nearest(turn[0].content, machine.tools)][::-1]
+    near = [(example.request, example.command) for example in nearest.examples(turn[0].content, machine.tools)][::-1]
     background = {"cwd": cwd, "piped": piped, "instructions": instructions}
     return _prompt("small-command.toml", Form.COMMAND, turn, machine, guidance, near, **background)
 

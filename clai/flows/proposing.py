@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from clai.context import briefing, wishes
+from clai.context import briefing
 from clai.core.proposal import Proposal
 from clai.core.reply import Reply, Variable
 from clai.core.verdict import Verdict
@@ -16,7 +16,7 @@ from clai.safety.fit import check
 
 
 def from_model(turn: Turn, reply: Reply) -> Proposal:
-    proposal = from_reply(turn.session, _fitted(turn, _whole(turn, reply)), turn.model)
+    proposal = from_reply(turn.session, _fitted(turn, reply), turn.model)
     if turn.session.is_local and vetting.is_unasked_change(turn.request, proposal.verdict.risk):
         proposal = replace(proposal, doubts=(*proposal.doubts, vetting.UNASKED_CHANGE))
     return second_opinion.audit(turn.session, turn.request, proposal)
@@ -55,15 +55,6 @@ def verdict_on(session: Session, cmd: str) -> Verdict:
 def _with_fit(session: Session, examined: judge.Examination) -> Verdict:
     misfits = check.misfits(examined.commands, session.machine, session.cwd)
     return replace(examined.verdict, problems=(*examined.verdict.problems, *(misfit.problem for misfit in misfits)))
-
-
-def _whole(turn: Turn, reply: Reply) -> Reply:
-    """The built-in model often forgets a request's last step, such as sorting, and adds it when told."""
-    unmet = wishes.unmet(turn.request, reply.cmd) if turn.session.is_local else []
-    second = turn.reconsider(" ".join(unmet)) if unmet else None
-    if second and second.cmd.startswith(reply.cmd) and not wishes.unmet(turn.request, second.cmd):
-        return second
-    return reply
 
 
 def _fitted(turn: Turn, reply: Reply) -> Reply:

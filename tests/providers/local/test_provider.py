@@ -9,13 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from clai.context.small import command_prompt
+from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Notice, Thinking, Words
-from clai.core.machine import Machine
 from clai.core.messages import Form, Message, Prompt
+from clai.core.risk import Risk
+from clai.flows.session import Options, Output, Session
+from clai.flows.turn import Turn
 from clai.providers.local import models, prefix
 from clai.providers.local.provider import LocalProvider
+from clai.safety import judge
 from clai.store.settings import Settings
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -191,9 +194,10 @@ except KeyboardInterrupt:
 def test_the_fallback_model_lists_files_by_size(work):
     for name, size in {"a-middle": 200_000, "b-large": 3_000_000, "c-small": 30_000}.items():
         (work / name).write_bytes(os.urandom(size))
-    prompt = command_prompt([Message("user", "list files by size")], Machine("Linux", "Debian", "GNU", "5.2", "apt"))
-    command = complete(prompt, local_model=str(models.FALLBACK))[0].message.content
-    assert command in {"du -sh * | sort -h", "du -h * | sort -h", "ls -lS", "ls -lhS"}, "not known to be safe to run"
+    settings = {"provider": "local", "local_model": str(models.FALLBACK), "local_keep_alive": "0"}
+    with closing(Session(Options(Output.PRINT), settings)) as session:
+        command = Turn(session, "list files by size").ask(Purpose.COMMAND, "list files by size").cmd
+    assert judge.judge(command, work).risk is Risk.NONE, "not known to be safe to run"
     listing = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True).stdout
     assert "a-middle" in [line for line in listing.splitlines() if "total" not in line][1]
 

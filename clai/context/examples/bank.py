@@ -1,0 +1,80 @@
+"""The bank of everyday requests, and the words that it makes familiar."""
+
+import math
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from clai.context.examples import names, searches, wishes
+from clai.context.examples.example import Example
+
+_BUILTINS = frozenset({":", "alias", "cd", "export", "for", "history", "jobs", "time", "ulimit", "umask", "unset"})
+_FOLDERS = frozenset({"drafts", "photos", "staging", "vendor"})
+PLAIN_NAMES = _FOLDERS | {
+    "beta",
+    "eslint",
+    "finance",
+    "fixtures",
+    "flask",
+    "hotfix",
+    "marta",
+    "nginx",
+    "price",
+    "redis",
+    "sku",
+    "webapp",
+}
+"""The bank's names that don't look like names."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    example: Example
+    slots: tuple[names.Name, ...]
+    """The names that are in both its request and its command."""
+    wish: wishes.Wish
+
+
+@cache
+def entries() -> tuple[Entry, ...]:
+    found = []
+    kind = tools = ""
+    for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            kind, _, tools = line.strip("[]").partition(" ")
+        elif line and not line.startswith("#"):
+            request, command = line.split(" => ")
+            reading = names.read(request, PLAIN_NAMES.__contains__, _FOLDERS.__contains__)
+            slots = tuple(name for name in reading.names if name.text in command)
+            found.append(Entry(Example(request, command, kind == "changes", tools), slots, wishes.wish(reading)))
+    return tuple(found)
+
+
+def read(request: str) -> names.Reading:
+    """A user's request, in which any word that the bank lacks may be a name."""
+    return names.read(request, lambda word: not _familiar().issuperset(wishes.stems(word)), os.path.isdir)
+
+
+def weight(terms: Iterable[str]) -> float:
+    """Rare terms weigh most."""
+    return math.fsum(math.log(len(entries()) / (_counts()[term] or 1)) for term in terms)
+
+
+def suits(example: Example, tools: str) -> bool:
+    programs = (stage.split()[0] for stage in example.command.split(" | "))
+    return example.tools in {"", tools} and all(name in _BUILTINS or shutil.which(name) for name in programs)
+
+
+@cache
+def _counts() -> Counter[str]:
+    return Counter(term for entry in entries() for term in entry.wish.terms)
+
+
+@cache
+def _familiar() -> frozenset[str]:
+    programs = (entry.example.command.split()[0] for entry in entries())
+    return wishes.VOCABULARY.union(_counts(), wishes.stems(" ".join([*programs, *searches.WORDS])))

@@ -1,0 +1,93 @@
+"""Which examples are nearest to a request, by their words and by how well its names fill them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from heapq import nlargest
+from itertools import islice
+
+from clai.context.examples import bank, retelling, searches, wishes
+from clai.context.examples.example import Example
+from clai.context.examples.names import Kind, Name, Reading
+
+SHOWN = 3
+"""Each one more costs the model about 35 tokens of reading."""
+_RETOLD = 40
+"""How many of the nearest by words are tried with the request's names."""
+
+# What each thing is worth, on a scale where a shared word is worth from 1 for the commonest to 7 for the rarest.
+_EXTRA_WORD = -0.55  # Times its weight.
+_SHARED_PAIR = 1.0
+_DECISIVE_MISSING = -2.0
+_DECISIVE_EXTRA = -4.0
+_OTHER_PURPOSE = -4.0
+_NAME_PLACED = 1.5
+_NAME_LOST = -3.0
+_SLOT_UNFILLED = -6.0
+_CHARACTER = -0.04  # Of two that match, the plainer command is likelier.
+_NAME = 3.0
+"""The weight of a name in a likeness."""
+
+
+def examples(request: str, tools: str) -> list[Example]:
+    """The nearest comes first."""
+    reading = bank.read(request)
+    wish = wishes.wish(reading)
+    found = list(islice((example for example in _ranked(wish, reading) if bank.suits(example, tools)), SHOWN))
+    search = searches.compose(reading, tools)
+    if search and not (wish.only_looks and search.changes):
+        found.insert(bool(found and found[0].likeness > search.likeness), search)
+    return found[:SHOWN]
+
+
+def has_wrong_names(request: str, command: str, shown: Iterable[Example]) -> bool:
+    """The command lacks one of the request's names, or has one that only an example gave."""
+    own = {name.text.rstrip("/") for name in bank.read(request).names if name.kind not in {Kind.WORD, Kind.NUMBER}}
+    others = bank.PLAIN_NAMES.union(name.text for example in shown for name in bank.read(example.request).names)
+    borrowed = (name for name in others if name.lstrip(".").lower() not in request.lower() and len(name) > 1)
+    return any(name not in command for name in own) or any(
+        re.search(rf"(?<!\w){re.escape(name)}(?!\w)", command) for name in borrowed
+    )
+
+
+def _ranked(wish: wishes.Wish, reading: Reading) -> list[Example]:
+    worded = [(_by_words(wish, entry), entry) for entry in bank.entries() if _may_show(wish, entry)]
+    named = [_by_names(wish, reading.names, *pair) for pair in nlargest(_RETOLD, worded, key=lambda pair: pair[0])]
+    return [example for _, example in sorted(named, key=lambda pair: -pair[0]) if example.likeness]
+
+
+def _may_show(wish: wishes.Wish, entry: bank.Entry) -> bool:
+    """The model copies what it sees, so it sees no change when asked to look, and no deletion unless asked for one."""
+    if entry.example.changes and (wish.only_looks or (entry.wish.deletes and not wish.deletes)):
+        return False
+    return not entry.wish.terms or bool(_shared(wish, entry))
+
+
+def _shared(wish: wishes.Wish, entry: bank.Entry) -> frozenset[str]:
+    """People often name the program, so that counts as a word of the example's."""
+    return wish.terms & (entry.wish.terms | {wishes.stem(entry.example.command.partition(" ")[0])})
+
+
+def _by_words(wish: wishes.Wish, entry: bank.Entry) -> float:
+    missing, extra = wish.terms - entry.wish.terms, entry.wish.terms - wish.terms
+    return (
+        bank.weight(_shared(wish, entry))
+        + _EXTRA_WORD * bank.weight(extra)
+        + _SHARED_PAIR * len(wish.pairs & entry.wish.pairs)
+        + _DECISIVE_MISSING * len(missing & wishes.DECISIVE)
+        + _DECISIVE_EXTRA * len(extra & wishes.DECISIVE)
+        + _OTHER_PURPOSE * (wish.asks_for_change != entry.example.changes)
+        + _CHARACTER * len(entry.example.command)
+    )
+
+
+def _by_names(wish: wishes.Wish, given: list[Name], score: float, entry: bank.Entry) -> tuple[float, Example]:
+    told = retelling.retell(entry, given)
+    lost = sum(name.kind is not Kind.WORD for name in told.unused)
+    score += _NAME_PLACED * told.fit + _SLOT_UNFILLED * told.unfilled + _NAME_LOST * lost
+    shared = _shared(wish, entry)
+    placed = min(told.fit, len(given) - len(told.unused))
+    agreed = bank.weight(shared) + _NAME * placed
+    differing = bank.weight((wish.terms | entry.wish.terms) - shared) + _NAME * (told.unfilled + len(given) - placed)
+    is_whole = not (told.unfilled or lost)
+    return score, replace(told.example, likeness=agreed and agreed / (agreed + differing), is_whole=is_whole)

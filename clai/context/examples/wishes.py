@@ -1,0 +1,59 @@
+"""What the words of a request say: its search terms, and whether it only asks to see something."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from clai.context.examples.names import Reading
+
+_WORD = re.compile(r"[a-z][a-z0-9]*")
+_VERB = re.compile(r"(?:^|[,;] |\b(?:and|then|please|to|you|i) )(?:\w+ly |force )?(?=([a-z]+))")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|e|y|(?<!s)s)$")
+_DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+@cache
+def stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+def _stems(key: str) -> frozenset[str]:
+    return frozenset(map(stem, _DATA[key].split()))
+
+
+_IGNORED, _CHANGING, _LOOKING, DECISIVE = map(_stems, ("ignored", "changing", "looking", "decisive"))
+_SYNONYMS = {stem(word): stem(line.split()[0]) for line in _DATA["synonyms"] for word in line.split()}
+_PHRASES = [(re.compile(pattern), meaning) for pattern, meaning in _DATA["phrases"]]
+VOCABULARY = _IGNORED | _CHANGING | _LOOKING | DECISIVE | set(_SYNONYMS) | _stems("familiar")
+
+
+@dataclass(frozen=True)
+class Wish:
+    terms: frozenset[str]
+    """Stems, with one standing for all its synonyms. Names are left out."""
+    pairs: frozenset[tuple[str, str]]
+    """Neighbouring terms, which show that two requests are built alike."""
+    asks_for_change: bool
+    only_looks: bool
+
+    @property
+    def deletes(self) -> bool:
+        return stem("delete") in self.terms
+
+
+def wish(reading: Reading) -> Wish:
+    prose = reading.prose
+    for pattern, meaning in _PHRASES:
+        prose = pattern.sub(meaning, prose)
+    terms = [_SYNONYMS.get(word, word) for word in stems(prose) if word not in _IGNORED]
+    verbs = [stem(word) for word in _VERB.findall(prose)]
+    changes = not _CHANGING.isdisjoint(verbs)
+    looks = not changes and not _LOOKING.isdisjoint(verbs[:1])
+    return Wish(frozenset(terms), frozenset(pairwise(terms)), changes, looks)
+
+
+def stems(text: str) -> list[str]:
+    return [stem(word) for word in _WORD.findall(text.lower())]

@@ -1,0 +1,50 @@
+import pytest
+
+from clai.context.examples import nearest
+
+
+def commands(request, tools="GNU"):
+    return [example.command for example in nearest.examples(request, tools)]
+
+
+@pytest.mark.parametrize(
+    ("asked", "command"),
+    [
+        ("display the last 4 lines of boot.log", "tail -n 4 boot.log"),
+        ("locate empty directories in /opt/kit", "find /opt/kit -type d -empty"),
+        ("how many words does memo.txt have", "wc -w memo.txt"),
+    ],
+)
+def test_the_nearest_example_takes_the_users_names(asked, command):
+    assert commands(asked)[0] == command
+
+
+def test_examples_suit_the_machines_tools():
+    asked = "replace 'a' with 'b' in memo.txt"
+    assert commands(asked, "GNU")[0] == "sed -i 's/a/b/g' memo.txt"
+    assert commands(asked, "BSD")[0] == "sed -i '' 's/a/b/g' memo.txt"
+
+
+def test_an_example_needs_its_program(monkeypatch, work):
+    monkeypatch.setenv("PATH", str(work))
+    assert not any("tail" in command for command in commands("display the last 4 lines of boot.log"))
+
+
+@pytest.mark.parametrize("text", ["$(id)", "a;b", "it's", "-rf"])
+def test_text_that_bash_would_read_never_enters_an_example(text):
+    found = commands(f'search for "{text}" in boot.log')
+    assert found
+    assert not any(text in command for command in found)
+
+
+@pytest.mark.parametrize("asked", ["find empty files", "show the archive", "list files named 'remove me'"])
+def test_a_request_to_look_gets_no_example_that_deletes(asked):
+    assert not any("rm " in command or "-delete" in command for command in commands(asked))
+
+
+@pytest.mark.parametrize(
+    ("command", "is_wrong"), [("tail -4 boot.log", False), ("tail -4", True), ("tail -4 boot.log photos", True)]
+)
+def test_a_lost_or_borrowed_name_is_noticed(command, is_wrong):
+    asked = "show the last 4 lines of boot.log"
+    assert nearest.has_wrong_names(asked, command, nearest.examples(asked, "GNU")) is is_wrong
