@@ -5,7 +5,7 @@
 Install a release of clai, in an environment of its own.
 .PARAMETER Repository
 OWNER/NAME on GitHub, or a URL or folder that holds checksums.txt. Also CLAI_REPOSITORY.
-CLAI_GITHUB_URL names a GitHub server other than https://miit.dev.tc.
+CLAI_GITHUB_URL names a GitHub server other than https://github.com.
 .PARAMETER Version
 A tag such as v1.2.3; the default is the latest. Also CLAI_VERSION.
 .PARAMETER BinDir
@@ -75,7 +75,7 @@ function Remove-EmptyLibrary {
 
 function Find-Release {
     if (-not $Repository) { throw 'Say where the release is, with -Repository: OWNER/NAME, a URL or a folder.' }
-    $github = if ($env:CLAI_GITHUB_URL) { $env:CLAI_GITHUB_URL.TrimEnd('/') } else { 'https://miit.dev.tc' }
+    $github = if ($env:CLAI_GITHUB_URL) { $env:CLAI_GITHUB_URL.TrimEnd('/') } else { 'https://github.com' }
     $name = $Repository -replace "^$([regex]::Escape($github))/" -replace '(\.git)?/?$'
     if ($Repository -notmatch '^https?://' -and (Test-Path -LiteralPath $Repository -PathType Container)) {
         return Get-FullPath $Repository

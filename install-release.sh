@@ -18,7 +18,7 @@ Usage: sh install-release.sh --repository WHERE [--version TAG] [--bin-dir DIR] 
   --uninstall                          remove clai, but not your settings or history
   --help                               show this
 
-CLAI_GITHUB_URL names a GitHub server other than https://miit.dev.tc.
+CLAI_GITHUB_URL names a GitHub server other than https://github.com.
 USAGE
 }
 
@@ -100,7 +100,7 @@ current_environment() {
 }
 
 locate_release() {
-  github=${CLAI_GITHUB_URL:-https://miit.dev.tc} && github=${github%/}
+  github=${CLAI_GITHUB_URL:-https://github.com} && github=${github%/}
   [ -n "$repository" ] || misuse "Say where the release is, with --repository: OWNER/NAME, a URL or a folder."
   name=${repository#"$github"/} && name=${name%/} && name=${name%.git}
   if [ -d "$(absolute "$repository")" ]; then

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.integration.installers import succeed
+from tests.integration.installers import run, succeed
 from tests.integration.releases import stand_in
 
 
@@ -196,3 +196,16 @@ def test_powershell_installs_under_local_app_data(installer, server, home):
     installer.variables |= {"CLAI_BIN_DIR": None, "LOCALAPPDATA": str(home)}
     installer.succeeds()
     assert succeed(home / "Programs/clai/bin/clai") == "clai version 1.0\n"
+
+
+def test_a_repository_is_looked_for_on_github_itself(installer):
+    """Each downloader is replaced by one that fails, so nothing leaves this machine."""
+    installer.variables["CLAI_GITHUB_URL"] = None
+    installer.withhold("curl")
+    installer.provide_script("curl", "exit 22")
+    words = installer.words(repository="owner/name")
+    if installer.kind == "ps1":
+        script = f"function Invoke-WebRequest {{ throw 'offline' }}; & '{installer.script}' -Repository owner/name"
+        words = [*installer.launch[:-1], "-Command", script]
+    done = run(*words, env=installer.environment)
+    assert "https://github.com/owner/name/releases/latest/download/" in done.stderr
