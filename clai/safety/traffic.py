@@ -46,6 +46,7 @@ class Data:
 
 Load: TypeAlias = frozenset[Data]
 
+_LAST_PART = re.compile(r"(?:://[^\s/]+|\w\.\w+(?::\d+)?)/(?:\S*/)?([^\s/?]+)")
 _DOWNLOAD = Data(Kind.DOWNLOAD)
 _OUTPUT = Data(Kind.OUTPUT)
 
@@ -129,7 +130,7 @@ class Traffic:
         if _OUTPUT in held or (_OUTPUT in inputs.stdin and not all(word.known for word in arguments)):
             self._findings.note(Risk.UNKNOWN, f"{name} sends another command's output")
         # With no name given, wget and `curl -O` save a file under the last part of its address.
-        self._downloaded.update(re.findall(r"://[^\s/]+/(?:\S*/)?([^\s/?]+)", " ".join(w.text for w in arguments)))
+        self._downloaded.update(_LAST_PART.findall(" ".join(word.text for word in arguments)))
         self._printed.append(_DOWNLOAD)
 
     def piped(self, mark: int) -> Load:
