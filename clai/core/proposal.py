@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from clai.core.reply import Reply
 from clai.core.risk import Risk
-from clai.core.verdict import Verdict
+from clai.core.verdict import ALTERS_CLAI, Verdict
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Proposal:
     @property
     def cmd(self) -> str:
         return self.reply.cmd
+
+    @property
+    def is_allowed(self) -> bool:
+        """No rule allows a command to change the rules."""
+        return bool(self.allowed_by) and ALTERS_CLAI not in self.verdict.reasons
 
     @property
     def risk(self) -> Risk:

@@ -9,7 +9,7 @@ from clai.core.proposal import Proposal
 from clai.core.redaction import contains_mask
 from clai.core.risk import Risk
 from clai.core.tools import Tool
-from clai.core.verdict import ALTERS_CLAI, Reach
+from clai.core.verdict import Reach
 
 
 class Consent(Enum):
@@ -46,7 +46,7 @@ def decide(proposal: Proposal, policy: Policy) -> Decision:
         return Decision(Consent.REFUSE, refusal)
     if proposal.own:
         return Decision(Consent.RUN, "user")
-    if proposal.allowed_by and ALTERS_CLAI not in verdict.reasons:
+    if proposal.is_allowed:
         return Decision(Consent.RUN, f"the allow rule {proposal.allowed_by}")
     if proposal.risk is Risk.DANGER:
         consent = Consent.ASK_TWICE if policy.confirm_danger else Consent.ASK

@@ -139,7 +139,7 @@ class Display:
         verdict = proposal.verdict
         text = Text.assemble(indent, (label, f"bold {colour}" if self._hi_contrast else colour))
         dot = "·" if "·".encode(console.encoding, "ignore") else "-"
-        for note in (proposal.model, proposal.edited and "edited", proposal.allowed_by and "allowed by your rule"):
+        for note in (proposal.model, proposal.edited and "edited", proposal.is_allowed and "allowed by your rule"):
             text.append(f" {dot} {_one_line(note)}" if note else "", self._muted)
         reasons = verdict.reasons if verdict.risk is not Risk.NONE else ()
         for reason in reasons:
