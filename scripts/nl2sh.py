@@ -24,7 +24,6 @@ class Task:
     request: str
     gold: tuple[str, str]
     """Two commands that the authors count as right."""
-    difficulty: int
     file_system: int
     """Which of the wheel's setup scripts builds the files that it works on."""
 
@@ -43,7 +42,7 @@ def wheel() -> Path:
 def tasks() -> list[Task]:
     with zipfile.ZipFile(wheel()) as archive:
         return [
-            Task(task["query"], (task["gold"], task["gold2"]), task["difficulty"], number)
+            Task(task["query"], (task["gold"], task["gold2"]), number)
             for number in FILE_SYSTEMS
             for task in json.loads(archive.read(f"icalfa/assets/datasets/nl2bash_fs_{number}.json"))
         ]
