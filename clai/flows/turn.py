@@ -50,11 +50,11 @@ class Turn:
             reply = self._exchange(Purpose.COMMAND)
         except ClaiError as error:
             rambled = error.kind in {Kind.REPLY, Kind.TRUNCATED}
-            if rambled and (cmd := vetting.best(self.session, request, "", guided=guided)):
+            if rambled and (cmd := vetting.best(self.session, request, "", self.model, guided=guided)):
                 self.model = vetting.EXAMPLE
                 return Reply(cmd)
             raise
-        cmd = vetting.best(self.session, request, reply.cmd, guided=guided)
+        cmd = vetting.best(self.session, request, reply.cmd, self.model, guided=guided)
         if cmd != reply.cmd:
             self.model = f"{vetting.EXAMPLE}, in place of {self.model}'s command"
         return replace(reply, cmd=cmd)

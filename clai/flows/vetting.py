@@ -6,6 +6,7 @@ example itself, retold with the user's names, rather than a second try.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from clai.context.examples import bank, nearest, wishes
@@ -19,20 +20,23 @@ EXAMPLE = "a built-in example"
 """Named as the author of such a command, since no model wrote it."""
 UNASKED_CHANGE = "the request seems only to ask to see something, but this command changes things"
 
-_BEATS_A_FLAWED_COMMAND = 0.2
+_BEATS_A_FLAWED_COMMAND = 0.4
 _BEATS_A_SOUND_COMMAND = 0.5
-_MAY_CHANGE_THINGS = 0.6
+_MAY_CHANGE_THINGS = 0.7
 """The likeness to the request that an example needs in each case."""
+_TINY = re.compile(r"-\d+M\b")
+"""The name of a model whose size is in millions. Only those spoil a near example more often than they improve it."""
 
 
-def best(session: Session, request: str, cmd: str, *, guided: bool) -> str:
-    """`cmd` is empty if the model gave none. If it was `guided`, it knows what the examples do not."""
+def best(session: Session, request: str, cmd: str, model: str, *, guided: bool) -> str:
+    """`cmd` is empty if `model` gave none. If it was `guided`, it knows what the examples do not."""
     shown = nearest.examples(request, session.machine.tools)
     sound = bool(cmd) and not _is_flawed(session, request, cmd, shown)
-    if sound and guided:
+    if sound and (guided or not _TINY.search(model)):
         return cmd
     needed = _BEATS_A_SOUND_COMMAND if sound else _BEATS_A_FLAWED_COMMAND
-    for example in shown:
+    # The model's choice among the examples comes first.
+    for example in sorted(shown, key=lambda example: example.command != cmd):
         alike = example.likeness >= (_MAY_CHANGE_THINGS if example.changes else needed)
         if alike and example.is_whole and not _misfits(session, example.command):
             return example.command

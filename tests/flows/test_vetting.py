@@ -21,7 +21,26 @@ TAIL = "show the last 4 lines of boot.log"
 )
 def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, written, guided, chosen):
     session = Session(Options(Output.PRINT), {"provider": "local"})
-    assert vetting.best(session, asked, written, guided=guided) == chosen
+    assert vetting.best(session, asked, written, "SmolLM2-360M", guided=guided) == chosen
+
+
+def test_a_larger_models_sound_command_stands(work):
+    session = Session(Options(Output.PRINT), {"provider": "local"})
+    assert vetting.best(session, TAIL, "tail -4 boot.log", "Qwen2.5-Coder-1.5B", guided=False) == "tail -4 boot.log"
+    assert vetting.best(session, TAIL, "tail -4", "Qwen2.5-Coder-1.5B", guided=False) == "tail -n 4 boot.log"
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "remove the .o files that nobody needs",
+        "rename all files under /opt/kit replacing alpha with omega",
+        "print lines of boot.log with less than 20 characters",
+    ],
+)
+def test_an_example_that_would_do_something_else_does_not_stand_in(work, asked):
+    session = Session(Options(Output.PRINT), {"provider": "local"})
+    assert vetting.best(session, asked, "", "SmolLM2-360M", guided=False) == ""
 
 
 def test_a_change_is_doubted_only_if_none_was_asked_for():

@@ -6,7 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 from clai.context.examples import names, searches, wishes
@@ -64,6 +64,11 @@ def weight(terms: Iterable[str]) -> float:
     return math.fsum(math.log(len(entries()) / (_counts()[term] or 1)) for term in terms)
 
 
+def other_wordings(entry: Entry) -> frozenset[str]:
+    """The terms of every request that has this entry's command."""
+    return _terms_by_command().get(_blanked(entry), frozenset())
+
+
 def suits(example: Example, tools: str) -> bool:
     programs = (stage.split()[0] for stage in example.command.split(" | "))
     return example.tools in {"", tools} and all(name in _BUILTINS or shutil.which(name) for name in programs)
@@ -72,6 +77,18 @@ def suits(example: Example, tools: str) -> bool:
 @cache
 def _counts() -> Counter[str]:
     return Counter(term for entry in entries() for term in entry.wish.terms)
+
+
+@cache
+def _terms_by_command() -> dict[str, frozenset[str]]:
+    terms: dict[str, frozenset[str]] = {}
+    for entry in entries():
+        terms[_blanked(entry)] = entry.wish.terms.union(terms.get(_blanked(entry), ()))
+    return terms
+
+
+def _blanked(entry: Entry) -> str:
+    return reduce(lambda command, slot: command.replace(slot.text, "_"), entry.slots, entry.example.command)
 
 
 @cache

@@ -74,11 +74,12 @@ def read(request: str, is_unfamiliar: Callable[[str], bool], is_folder: Callable
         word = token.lower()
         found = _by_shape(token, following.lower())
         if not found and word[:1].isalpha() and word not in _NEVER:
+            is_proper = bool(parts) and token.istitle() and is_folder(token)
             if token in strong:
                 found = strong[token], token
             elif token in weak and (is_unfamiliar(token) or is_folder(token)):
                 found = weak[token], token
-            elif is_unfamiliar(token):
+            elif is_proper or is_unfamiliar(token):
                 found = Kind.FOLDER if is_folder(token) else Kind.WORD, token
         parts.append(Name(*found, after) if found else word)
         if found and found[0] is Kind.EXTENSION and word.endswith("s") and word[:-1] in _EXTENSIONS:

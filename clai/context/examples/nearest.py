@@ -6,18 +6,21 @@ from dataclasses import replace
 from heapq import nlargest
 from itertools import islice
 
-from clai.context.examples import bank, retelling, searches, wishes
+from clai.context.examples import bank, refinements, retelling, searches, wishes
 from clai.context.examples.example import Example
 from clai.context.examples.names import Kind, Name, Reading
 
 SHOWN = 3
 """Each one more costs the model about 35 tokens of reading."""
+_ENOUGH_ALONE = 0.8
+"""The likeness from which further examples only distract."""
 _RETOLD = 40
 """How many of the nearest by words are tried with the request's names."""
 
 # What each thing is worth, on a scale where a shared word is worth from 1 for the commonest to 7 for the rarest.
 _EXTRA_WORD = -0.55  # Times its weight.
-_SHARED_PAIR = 1.0
+_WORD_OF_ANOTHER_WORDING = 0.5  # Times its weight.
+_SHARED_PAIR = 1.5
 _DECISIVE_MISSING = -2.0
 _DECISIVE_EXTRA = -4.0
 _OTHER_PURPOSE = -4.0
@@ -35,9 +38,9 @@ def examples(request: str, tools: str) -> list[Example]:
     wish = wishes.wish(reading)
     found = list(islice((example for example in _ranked(wish, reading) if bank.suits(example, tools)), SHOWN))
     search = searches.compose(reading, tools)
-    if search and not (wish.only_looks and search.changes):
+    if search and not (wish.only_looks if search.changes else wish.asks_for_change):
         found.insert(bool(found and found[0].likeness > search.likeness), search)
-    return found[:SHOWN]
+    return found[: 1 if found and found[0].is_whole and found[0].likeness >= _ENOUGH_ALONE else SHOWN]
 
 
 def has_wrong_names(request: str, command: str, shown: Iterable[Example]) -> bool:
@@ -51,9 +54,12 @@ def has_wrong_names(request: str, command: str, shown: Iterable[Example]) -> boo
 
 
 def _ranked(wish: wishes.Wish, reading: Reading) -> list[Example]:
-    worded = [(_by_words(wish, entry), entry) for entry in bank.entries() if _may_show(wish, entry)]
+    entries = (*bank.entries(), *refinements.refined(reading))
+    worded = [(_by_words(wish, entry), entry) for entry in entries if _may_show(wish, entry)]
     named = [_by_names(wish, reading.names, *pair) for pair in nlargest(_RETOLD, worded, key=lambda pair: pair[0])]
-    return [example for _, example in sorted(named, key=lambda pair: -pair[0]) if example.likeness]
+    best_first = [example for _, example in sorted(named, key=lambda pair: -pair[0]) if example.likeness]
+    commands = [example.command for example in best_first]
+    return [example for index, example in enumerate(best_first) if example.command not in commands[:index]]
 
 
 def _may_show(wish: wishes.Wish, entry: bank.Entry) -> bool:
@@ -86,8 +92,10 @@ def _by_names(wish: wishes.Wish, given: list[Name], score: float, entry: bank.En
     lost = sum(name.kind is not Kind.WORD for name in told.unused)
     score += _NAME_PLACED * told.fit + _SLOT_UNFILLED * told.unfilled + _NAME_LOST * lost
     shared = _shared(wish, entry)
+    score += _WORD_OF_ANOTHER_WORDING * bank.weight((wish.terms - shared) & bank.other_wordings(entry))
     placed = min(told.fit, len(given) - len(told.unused))
     agreed = bank.weight(shared) + _NAME * placed
     differing = bank.weight((wish.terms | entry.wish.terms) - shared) + _NAME * (told.unfilled + len(given) - placed)
-    is_whole = not (told.unfilled or lost)
+    is_idle = wish.asks_for_change and not (entry.example.changes or entry.wish.asks_for_change)
+    is_whole = not (told.unfilled or lost or is_idle or (wish.terms ^ entry.wish.terms) & wishes.REVERSING)
     return score, replace(told.example, likeness=agreed and agreed / (agreed + differing), is_whole=is_whole)

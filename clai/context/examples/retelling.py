@@ -93,5 +93,11 @@ def _swapped(text: str, swaps: dict[str, str]) -> str:
     olds = "|".join(
         rf"(?<![\d\\]){old}(?!\d)" if old.isdigit() else re.escape(old) for old in sorted(swaps, key=len)[::-1]
     )
-    # A slash that follows the bank's folder is not doubled.
-    return re.sub(f"({olds})(/?)", lambda old: swaps[old[1]].removesuffix(old[2]) + old[2], text)
+    return re.sub(rf"(\.?/|\*)?({olds})(/?)", lambda old: _joined(old[1] or "", swaps[old[2]], old[3]), text)
+
+
+def _joined(before: str, name: str, after: str) -> str:
+    """What the example puts around a name is not doubled, and does not make an absolute path relative."""
+    if name.startswith(before) or (before.endswith("/") and name.startswith(("/", "~"))):
+        before = ""
+    return before + name.removesuffix(after) + after

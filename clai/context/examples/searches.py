@@ -20,6 +20,7 @@ WORDS = re.findall(
 """The words that a search is described in, which are no one's names."""
 _NEEDS_FILES = re.compile(r"-size|%[sz]|-exec (?:du|cat|wc|grep|head|tail|sed|gzip|md5|sha)")
 _MANY = re.compile(r"<extension:|\b(?:all|every|each|files|\S*(?:directories|folders|dirs|links))\b")
+_NEGATION = re.compile(r"\b(?:no|not|non|never|without|except|excluding|but|neither)\b|n'?t\b")
 _NAME = re.compile(r"<(\w+):([^>]*)>")
 # Any other name stays as words that no pattern matches, so that Bash, sed and grep can read nothing into one.
 _PLAIN = {Kind.TEXT: re.compile(r"[\w*][\w.*-]{0,79}"), Kind.FOLDER: re.compile(r"[\w./~][\w./-]{0,79}")}
@@ -58,7 +59,7 @@ class _Words:
 def compose(reading: Reading, tools: str) -> Example | None:
     words = _Words(reading)
     programs = _PARTS["GNU" if tools == "GNU" else "BSD"]
-    count = "1" if re.search(r"\w+est (?:\S+ )?(?:file|one)\b", words.whole) else "10"
+    count = "1" if re.search(r"(?:\w+est|most recent\w*) (?:\S+ )?(?:file|one)\b", words.whole) else "10"
 
     def pieces(part: str, *, once: bool = False) -> list[str]:
         found = words.take(part, once=once)
@@ -99,8 +100,11 @@ def compose(reading: Reading, tools: str) -> Example | None:
     changes = bool(change) or any(piece.startswith(">") for piece in ending)
     if any(word == "?" or (word.startswith("<") and not word.startswith("<word:")) for word in left):
         return None
+    is_whole = not (left if changes else _NEGATION.search(" ".join(left)))
     said = " ".join(_NAME.sub(r"\2", word) for word in words.whole.split() if word not in left)
-    return Example(said, " ".join(filter(None, command)), changes, likeness=_UNEXPLAINED ** len(left))
+    return Example(
+        said, " ".join(filter(None, command)), changes, likeness=_UNEXPLAINED ** len(left), is_whole=is_whole
+    )
 
 
 def _written(part: str | Name) -> str:

@@ -24,7 +24,8 @@ def _stems(key: str) -> frozenset[str]:
     return frozenset(map(stem, _DATA[key].split()))
 
 
-_IGNORED, _CHANGING, _LOOKING, DECISIVE = map(_stems, ("ignored", "changing", "looking", "decisive"))
+_IGNORED, _CHANGING, _LOOKING, REVERSING = map(_stems, ("ignored", "changing", "looking", "reversing"))
+DECISIVE = REVERSING | _stems("decisive")
 _SYNONYMS = {stem(word): stem(line.split()[0]) for line in _DATA["synonyms"] for word in line.split()}
 _PHRASES = [(re.compile(pattern), meaning) for pattern, meaning in _DATA["phrases"]]
 VOCABULARY = _IGNORED | _CHANGING | _LOOKING | DECISIVE | set(_SYNONYMS) | _stems("familiar")

@@ -48,3 +48,11 @@ def test_a_request_to_look_gets_no_example_that_deletes(asked):
 def test_a_lost_or_borrowed_name_is_noticed(command, is_wrong):
     asked = "show the last 4 lines of boot.log"
     assert nearest.has_wrong_names(asked, command, nearest.examples(asked, "GNU")) is is_wrong
+
+
+@pytest.mark.parametrize(
+    ("asked", "doubled"),
+    [("run ./train.sh in the background", "././"), ("all files except those in /opt/kit and /opt/lib", "//")],
+)
+def test_a_name_is_not_given_its_prefix_twice(asked, doubled):
+    assert not any(doubled in command for command in commands(asked))

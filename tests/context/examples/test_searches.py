@@ -73,3 +73,8 @@ def test_nothing_is_composed_without_a_place_for_every_name(tree, asked):
 
 def test_words_that_are_not_understood_make_a_search_less_alike(tree):
     assert composed("find log files in kit that nobody needs").likeness < 0.7
+
+
+@pytest.mark.parametrize("asked", ["delete the log files in kit that nobody needs", "find log files, but never ours"])
+def test_a_change_or_a_negation_that_is_not_understood_is_not_whole(tree, asked):
+    assert not composed(asked).is_whole
