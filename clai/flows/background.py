@@ -63,9 +63,13 @@ class Background:
         return tuple(tool for tool in self._tools if may_write or tool.reads_only)
 
     @property
-    def guides_small_model(self) -> bool:
-        """The built-in model is told something besides the request."""
-        return bool(self._small_guidance or self._piped_text or self.session.options.instructions)
+    def small_model_advice(self) -> str:
+        """What the built-in model is told about how to answer."""
+        return f"{self._small_guidance}\n{self.session.options.instructions}"
+
+    @property
+    def shows_input(self) -> bool:
+        return bool(self._piped_text)
 
     def _small_prompt(self, purpose: Purpose, turn: Sequence[Message]) -> Prompt:
         session = self.session

@@ -1,6 +1,7 @@
 """One request's exchange with the model: what is said on each side, and what history keeps of it."""
 
 from dataclasses import replace
+from functools import partial
 
 from clai.context.briefing import Purpose
 from clai.core.errors import ClaiError, Kind
@@ -45,16 +46,22 @@ class Turn:
 
     def _first_small_command(self, request: str) -> Reply:
         """An example may stand in for the built-in model's command, or for one that it failed to write."""
-        guided = self._background.guides_small_model
+        best = partial(
+            vetting.best,
+            self.session,
+            request,
+            advice=self._background.small_model_advice,
+            saw_input=self._background.shows_input,
+        )
         try:
             reply = self._exchange(Purpose.COMMAND)
         except ClaiError as error:
             rambled = error.kind in {Kind.REPLY, Kind.TRUNCATED}
-            if rambled and (cmd := vetting.best(self.session, request, "", self.model, guided=guided)):
+            if rambled and (cmd := best("", self.model)):
                 self.model = vetting.EXAMPLE
                 return Reply(cmd)
             raise
-        cmd = vetting.best(self.session, request, reply.cmd, self.model, guided=guided)
+        cmd = best(reply.cmd, self.model)
         if cmd != reply.cmd:
             self.model = f"{vetting.EXAMPLE}, in place of {self.model}'s command"
         return replace(reply, cmd=cmd)

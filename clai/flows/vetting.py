@@ -28,23 +28,29 @@ _TINY = re.compile(r"-\d+M\b")
 """The name of a model whose size is in millions. Only those spoil a near example more often than they improve it."""
 
 
-def best(session: Session, request: str, cmd: str, model: str, *, guided: bool) -> str:
-    """`cmd` is empty if `model` gave none. If it was `guided`, it knows what the examples do not."""
+def best(session: Session, request: str, cmd: str, model: str, *, advice: str = "", saw_input: bool = False) -> str:
+    """`cmd` is empty if `model` gave none. The examples know nothing of the `advice` or the input that it had."""
     shown = nearest.examples(request, session.machine.tools)
     sound = bool(cmd) and not _is_flawed(session, request, cmd, shown)
-    if sound and (guided or not _TINY.search(model)):
+    if sound and (saw_input or not _TINY.search(model)):
         return cmd
     needed = _BEATS_A_SOUND_COMMAND if sound else _BEATS_A_FLAWED_COMMAND
     # The model's choice among the examples comes first.
     for example in sorted(shown, key=lambda example: example.command != cmd):
         alike = example.likeness >= (_MAY_CHANGE_THINGS if example.changes else needed)
         if alike and example.is_whole and not _misfits(session, example.command):
-            return example.command
+            return cmd if sound and _bears_on(advice, cmd, example.command) else example.command
     return cmd
 
 
 def is_unasked_change(request: str, risk: Risk) -> bool:
     return risk in {Risk.REVERSIBLE, Risk.DANGER} and wishes.wish(bank.read(request)).only_looks
+
+
+def _bears_on(advice: str, one: str, other: str) -> bool:
+    """The advice has a word that only one of the commands has, and so may be the reason for the difference."""
+    said, first, second = (set(re.findall(r"-*\w[\w-]*", text.lower())) for text in (advice, one, other))
+    return bool(said & (first ^ second))
 
 
 def _is_flawed(session: Session, request: str, cmd: str, shown: Sequence[Example]) -> bool:

@@ -8,7 +8,7 @@ TAIL = "show the last 4 lines of boot.log"
 
 
 @pytest.mark.parametrize(
-    ("asked", "written", "guided", "chosen"),
+    ("asked", "written", "saw_input", "chosen"),
     [
         (TAIL, "", False, "tail -n 4 boot.log"),
         (TAIL, "tail -n 4 boot.log | sort", False, "tail -n 4 boot.log"),
@@ -19,15 +19,28 @@ TAIL = "show the last 4 lines of boot.log"
         ("greet the neighbours", "echo hi", False, "echo hi"),
     ],
 )
-def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, written, guided, chosen):
+def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, written, saw_input, chosen):
     session = Session(Options(Output.PRINT), {"provider": "local"})
-    assert vetting.best(session, asked, written, "SmolLM2-360M", guided=guided) == chosen
+    assert vetting.best(session, asked, written, "SmolLM2-360M", saw_input=saw_input) == chosen
+
+
+@pytest.mark.parametrize(
+    ("advice", "chosen"),
+    [
+        ("Run the tests before you commit.", "tail -n 4 boot.log"),
+        ("Use `sed` to cut files.", "sed -n '$p' boot.log"),
+        ("Tail is broken here.", "sed -n '$p' boot.log"),
+    ],
+)
+def test_guidance_keeps_the_models_command_only_if_it_speaks_of_the_difference(work, advice, chosen):
+    session = Session(Options(Output.PRINT), {"provider": "local"})
+    assert vetting.best(session, TAIL, "sed -n '$p' boot.log", "SmolLM2-360M", advice=advice) == chosen
 
 
 def test_a_larger_models_sound_command_stands(work):
     session = Session(Options(Output.PRINT), {"provider": "local"})
-    assert vetting.best(session, TAIL, "tail -4 boot.log", "Qwen2.5-Coder-1.5B", guided=False) == "tail -4 boot.log"
-    assert vetting.best(session, TAIL, "tail -4", "Qwen2.5-Coder-1.5B", guided=False) == "tail -n 4 boot.log"
+    assert vetting.best(session, TAIL, "tail -4 boot.log", "Qwen2.5-Coder-1.5B") == "tail -4 boot.log"
+    assert vetting.best(session, TAIL, "tail -4", "Qwen2.5-Coder-1.5B") == "tail -n 4 boot.log"
 
 
 @pytest.mark.parametrize(
@@ -40,7 +53,7 @@ def test_a_larger_models_sound_command_stands(work):
 )
 def test_an_example_that_would_do_something_else_does_not_stand_in(work, asked):
     session = Session(Options(Output.PRINT), {"provider": "local"})
-    assert vetting.best(session, asked, "", "SmolLM2-360M", guided=False) == ""
+    assert vetting.best(session, asked, "", "SmolLM2-360M") == ""
 
 
 def test_a_change_is_doubted_only_if_none_was_asked_for():
