@@ -65,8 +65,10 @@ def report(tasks: dict[int, Task], given: list[Answer], *, show_misses: bool) ->
     misses = [(task, answer) for task, answer in scored if not scoring.is_right(task, answer.command)]
     reading = [(task, answer) for task, answer in scored if _only_reads(task)]
     changing = [(task, answer) for task, answer in reading if scoring.run(task, answer.command).changes]
-    print(f"Model: {', '.join(sorted({answer.model for answer in given} - {''}))}")
     print(f"Right: {scoring.share(len(scored) - len(misses), len(scored))}")
+    missed = Counter(answer.model for _, answer in misses)
+    for model, count in Counter(answer.model for answer in given).items():
+        print(f"  From {model or 'no model'}: {scoring.share(count - missed[model], count)}")
     print(f"Read-only requests that got a command that changed files: {scoring.share(len(changing), len(reading))}")
     unvouched = sum(bool(answer.command) and not _judged_read_only(answer.command) for _, answer in reading)
     print(f"Read-only requests that got a command not judged read-only: {scoring.share(unvouched, len(reading))}")
