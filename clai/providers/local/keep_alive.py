@@ -53,6 +53,7 @@ def generate(model: Path, threads: int, seconds: float, job: Job, speak: runtime
                         connection.connect(str(place / "socket"))
                     _check_owner(connection)
                     connection.sendall(order)
+                    speak("")
                     if connection.recv(1, socket.MSG_PEEK):
                         return _listen(connection, speak)
             if started:

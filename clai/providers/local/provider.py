@@ -30,9 +30,13 @@ class _Narrator:
     def __init__(self, form: Form, report: Report) -> None:
         self._form = form
         self._report = report
-        self._has_spoken = False
+        self._has_begun = self._has_spoken = False
 
     def speak(self, text: str) -> None:
+        if not self._has_begun:
+            # Not sooner: the listener does its own loading then, which should overlap with the model's work.
+            self._has_begun = True
+            self._report(Thinking())
         if text and self._form is Form.PROSE:
             self._has_spoken = True
             self._report(Words(text))
@@ -57,7 +61,6 @@ class LocalProvider:
         model = self._model = self._model or models.obtain(
             settings.local_model, runtime.memory(), report, settings.ca_bundle
         )
-        report(Thinking())
         options = _options(prompt.form, settings.tokens)
         answer = _generate(partial(self._run, model), prompt, options, report)
         if answer.cut_off:
@@ -75,6 +78,7 @@ class LocalProvider:
             if answer := keep_alive.generate(model.path, threads, seconds, job, narrator.speak):
                 return answer
             narrator.start_again()
+        narrator.speak("")
         self._engine = self._engine or Engine(model.path, threads)
         return self._engine.generate(job, narrator.speak)
 
