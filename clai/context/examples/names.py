@@ -51,6 +51,8 @@ _NEVER, _TERMS = (frozenset(_DATA["words"][key].split()) for key in ("never", "t
 _NUMBERS = {word: str(value) for value, word in enumerate(_DATA["words"]["numbers"].split(), 2)}
 _ORDINALS = {word: str(value) for value, word in enumerate(_DATA["words"]["ordinals"].split(), 1)}
 _EXTENSIONS = {word: word for word in _DATA["extensions"]["same"].split()} | _DATA["extensions"]["other"]
+MEDIA = [frozenset(family.split()) for family in _DATA["extensions"]["media"]]
+"""Families of extensions, each of which one program converts among."""
 
 _TOKEN = re.compile(
     r"""(['"`]).+?\1(?!\w)|[,;]|\d+(?=(?i:[kmg]i?b?|[dh]|st|nd|rd|th)\b)|\w+(?='s\b)|[^\s(]*[^\s,;.:?!()]"""
@@ -72,7 +74,7 @@ def read(request: str, is_unfamiliar: Callable[[str], bool], is_folder: Callable
     after = ""
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         word = token.lower()
-        found = _by_shape(token, following.lower())
+        found = (after == "to" and _converted(parts, word)) or _by_shape(token, following.lower())
         if not found and word[:1].isalpha() and word not in _NEVER:
             is_proper = bool(parts) and token.istitle() and is_folder(token)
             if token in strong:
@@ -86,6 +88,13 @@ def read(request: str, is_unfamiliar: Callable[[str], bool], is_folder: Callable
             parts.append("files")
         after = after if word in {"the", "a", "my"} else "" if found else word
     return Reading(tuple(parts))
+
+
+def _converted(earlier: list[str | Name], word: str) -> tuple[Kind, str] | None:
+    """In "convert a.mov to mp4", the last word stands for a.mp4."""
+    source = next((part for part in earlier if isinstance(part, Name) and part.kind is Kind.FILE), None)
+    is_media = any(word in family for family in MEDIA)
+    return (Kind.FILE, f"{source.text.rpartition('.')[0]}.{word}") if source and is_media else None
 
 
 @cache

@@ -39,14 +39,15 @@ def examples(request: str, tools: str) -> list[Example]:
     found = list(islice((example for example in _ranked(wish, reading) if bank.suits(example, tools)), SHOWN))
     search = searches.compose(reading, tools)
     if search and not (wish.only_looks if search.changes else wish.asks_for_change):
-        found.insert(bool(found and found[0].likeness > search.likeness), search)
+        found.insert(bool(found and found[0].is_whole and found[0].likeness >= search.likeness), search)
     return found[: 1 if found and found[0].is_whole and found[0].likeness >= _ENOUGH_ALONE else SHOWN]
 
 
 def has_wrong_names(request: str, command: str, shown: Iterable[Example]) -> bool:
-    """The command lacks one of the request's names, or has one that only an example gave."""
+    """The command lacks one of the request's names, or has a made-up one or one that only an example gave."""
     own = {name.text.rstrip("/") for name in bank.read(request).names if name.kind not in {Kind.WORD, Kind.NUMBER}}
-    others = bank.PLAIN_NAMES.union(name.text for example in shown for name in bank.read(example.request).names)
+    others = {"path/to", *bank.PLAIN_NAMES}
+    others.update(name.text for example in shown for name in bank.read(example.request).names)
     borrowed = (name for name in others if name.lstrip(".").lower() not in request.lower() and len(name) > 1)
     return any(name not in command for name in own) or any(
         re.search(rf"(?<!\w){re.escape(name)}(?!\w)", command) for name in borrowed

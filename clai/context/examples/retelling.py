@@ -7,7 +7,7 @@ from itertools import product
 
 from clai.context.examples.bank import Entry
 from clai.context.examples.example import Example
-from clai.context.examples.names import Kind, Name
+from clai.context.examples.names import MEDIA, Kind, Name
 
 _FOLDER = Name(Kind.FOLDER, "/srv/shop", "in")
 """The bank's name for the folder that a command works in. It stands for the current one if the user names none."""
@@ -73,7 +73,9 @@ def _fit(slot: Name, name: Name) -> float:
 
 
 def _by_format(own: str, given: str) -> float:
-    """A command for one archive or table format is wrong for another."""
+    """A command for one archive, table or media format is wrong for another."""
+    if family := next((family for family in MEDIA if own.rpartition(".")[2] in family), None):
+        return 1.5 if given.rpartition(".")[2].lower() in family else 0
     formats = [_FORMAT.search(name) for name in (own, given)]
     if formats[0] and given.endswith(formats[0][0]):
         return 1.5

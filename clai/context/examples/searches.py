@@ -82,7 +82,8 @@ def compose(reading: Reading, tools: str) -> Example | None:
         return None
     if not (action or measures or conditions or names or depths or is_deep):
         return None
-    if change and (folders == ["."] or " here" in words.whole) and not is_deep:
+    is_carried = bool(change) and change[0].startswith(("-exec cp", "-exec mv"))
+    if change and (folders == ["."] or " here" in words.whole or (is_carried and not folders)) and not is_deep:
         depths.append("-maxdepth 1")  # The narrower reading is the safer one.
     if change and types != ["-type f"]:
         depths.insert(0, "-mindepth 1")

@@ -13,10 +13,28 @@ def commands(request, tools="GNU"):
         ("display the last 4 lines of boot.log", "tail -n 4 boot.log"),
         ("locate empty directories in /opt/kit", "find /opt/kit -type d -empty"),
         ("how many words does memo.txt have", "wc -w memo.txt"),
+        ("print the top 4 lines of boot.log", "head -n 4 boot.log"),
+        ("where is git installed", "which git"),
+        ("show hidden files", "ls -a"),
+        ("move all pdfs into /opt/kit", r"find . -maxdepth 1 -type f -name '*.pdf' -exec mv {} /opt/kit \;"),
     ],
 )
 def test_the_nearest_example_takes_the_users_names(asked, command):
     assert commands(asked)[0] == command
+
+
+def test_folders_with_a_name_are_deleted_with_their_contents():
+    assert commands("delete all node_modules folders")[0].endswith("-name 'node_modules' -prune -exec rm -r {} +")
+
+
+def test_a_conversion_names_its_result_and_suits_the_kind_of_media(monkeypatch):
+    monkeypatch.setattr("shutil.which", str)
+    assert commands("convert talk.mkv to mp4")[0] == "ffmpeg -i talk.mkv talk.mp4"
+    assert commands("convert logo.png to jpg")[0] == "convert logo.png logo.jpg"
+
+
+def test_a_product_is_not_a_wildcard():
+    assert not any(command.startswith("find") for command in commands("calculate 6*9"))
 
 
 def test_examples_suit_the_machines_tools():
@@ -43,7 +61,13 @@ def test_a_request_to_look_gets_no_example_that_deletes(asked):
 
 
 @pytest.mark.parametrize(
-    ("command", "is_wrong"), [("tail -4 boot.log", False), ("tail -4", True), ("tail -4 boot.log photos", True)]
+    ("command", "is_wrong"),
+    [
+        ("tail -4 boot.log", False),
+        ("tail -4", True),
+        ("tail -4 boot.log photos", True),
+        ("tail -4 /path/to/boot.log", True),
+    ],
 )
 def test_a_lost_or_borrowed_name_is_noticed(command, is_wrong):
     asked = "show the last 4 lines of boot.log"
