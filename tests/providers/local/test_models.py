@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import trustme
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_api
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Notice, Progress
@@ -18,10 +18,10 @@ LARGE, SMALL = b"GGUF large" * 300, b"GGUF small" * 100
 
 
 def point_at(monkeypatch, url):
-    """The hub library reads HF_ENDPOINT once, when it is imported."""
+    """The hub library reads HF_ENDPOINT once, on import. A module that it first imported here would keep `url`."""
     monkeypatch.setattr(constants, "ENDPOINT", url)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
-    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", url)
+    monkeypatch.setattr(hf_api.api, "endpoint", url)
 
 
 @pytest.fixture(autouse=True)
