@@ -17,6 +17,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from clai.context.briefing import Purpose
+from clai.context.examples import nearest
 from clai.core.errors import ClaiError, Kind
 from clai.core.risk import Risk
 from clai.flows import proposing
@@ -95,6 +96,12 @@ def _scorable(tasks: dict[int, Task]) -> dict[int, Task]:
     return {index: task for index, task in tasks.items() if not reasons[index]}
 
 
+def _refuse_leaks(tasks: dict[int, Task]) -> None:
+    leaked = sorted({example.request for task in tasks.values() for example in nearest.paraphrases(task.request)})
+    if leaked:
+        sys.exit("\n  ".join(["These examples paraphrase a task. Remove them from bank.txt:", *leaked]))
+
+
 def _ask(tasks: dict[int, Task], options: argparse.Namespace) -> list[Answer]:
     overrides = {
         "profile": options.profile,
@@ -136,6 +143,7 @@ def main() -> None:
         tasks = _scorable({answer.index: tasks[answer.index] for answer in saved if answer.index in tasks})
         given = [answer for answer in saved if answer.index in tasks]
     else:
+        _refuse_leaks(tasks)
         tasks = _scorable(tasks)
         given = _ask(tasks, options)
     if not given:

@@ -4,17 +4,17 @@ from clai.core.risk import Risk
 from clai.flows import vetting
 from clai.flows.session import Options, Output, Session
 
-TAIL = "show the last 4 lines of boot.log"
+TAIL = "show the last 4 bytes of boot.log"
 
 
 @pytest.mark.parametrize(
     ("asked", "written", "saw_input", "chosen"),
     [
-        (TAIL, "", False, "tail -n 4 boot.log"),
-        (TAIL, "tail -n 4 boot.log | sort", False, "tail -n 4 boot.log"),
-        (TAIL, "tail -4 boot.log", True, "tail -4 boot.log"),
-        (TAIL, "tail -n 4 server.log", True, "tail -n 4 boot.log"),
-        (TAIL, "tail -n 4 boot.log > boot.log", True, "tail -n 4 boot.log"),
+        (TAIL, "", False, "tail -c 4 boot.log"),
+        (TAIL, "tail -c 4 boot.log | sort", False, "tail -c 4 boot.log"),
+        (TAIL, "tail -c4 boot.log", True, "tail -c4 boot.log"),
+        (TAIL, "tail -c 4 server.log", True, "tail -c 4 boot.log"),
+        (TAIL, "tail -c 4 boot.log > boot.log", True, "tail -c 4 boot.log"),
         ("delete the logs that nobody needs", "", False, ""),
         ("greet the neighbours", "echo hi", False, "echo hi"),
     ],
@@ -27,7 +27,7 @@ def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, writte
 @pytest.mark.parametrize(
     ("advice", "chosen"),
     [
-        ("Run the tests before you commit.", "tail -n 4 boot.log"),
+        ("Run the tests before you commit.", "tail -c 4 boot.log"),
         ("Use `sed` to cut files.", "sed -n '$p' boot.log"),
         ("Tail is broken here.", "sed -n '$p' boot.log"),
     ],
@@ -39,8 +39,8 @@ def test_guidance_keeps_the_models_command_only_if_it_speaks_of_the_difference(w
 
 def test_a_larger_models_sound_command_stands(work):
     session = Session(Options(Output.PRINT), {"provider": "local"})
-    assert vetting.best(session, TAIL, "tail -4 boot.log", "Qwen2.5-Coder-1.5B") == "tail -4 boot.log"
-    assert vetting.best(session, TAIL, "tail -4", "Qwen2.5-Coder-1.5B") == "tail -n 4 boot.log"
+    assert vetting.best(session, TAIL, "tail -c4 boot.log", "Qwen2.5-Coder-1.5B") == "tail -c4 boot.log"
+    assert vetting.best(session, TAIL, "tail -c4", "Qwen2.5-Coder-1.5B") == "tail -c 4 boot.log"
 
 
 @pytest.mark.parametrize(

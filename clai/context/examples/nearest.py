@@ -12,8 +12,8 @@ from clai.context.examples.names import Kind, Name, Reading
 
 SHOWN = 3
 """Each one more costs the model about 35 tokens of reading."""
-_ENOUGH_ALONE = 0.8
-"""The likeness from which further examples only distract."""
+_CLOSE = 0.8
+"""The likeness from which an example says much the same as the request, and further ones only distract."""
 _RETOLD = 40
 """How many of the nearest by words are tried with the request's names."""
 
@@ -40,7 +40,20 @@ def examples(request: str, tools: str) -> list[Example]:
     search = searches.compose(reading, tools)
     if search and not (wish.only_looks if search.changes else wish.asks_for_change):
         found.insert(bool(found and found[0].is_whole and found[0].likeness >= search.likeness), search)
-    return found[: 1 if found and found[0].is_whole and found[0].likeness >= _ENOUGH_ALONE else SHOWN]
+    return found[: 1 if found and found[0].is_whole and found[0].likeness >= _CLOSE else SHOWN]
+
+
+def paraphrases(request: str) -> list[Example]:
+    """The bank's examples, as written, that ask for much the same thing."""
+    reading = bank.read(request)
+    wish = wishes.wish(reading)
+    same_purpose = (entry for entry in bank.entries() if entry.wish.asks_for_change == wish.asks_for_change)
+    return [
+        entry.example
+        for entry in same_purpose
+        if (entry.wish.terms == wish.terms and len(entry.slots) == len(reading.names))
+        or _by_names(wish, reading.names, 0, entry)[1].likeness >= _CLOSE
+    ]
 
 
 def has_wrong_names(request: str, command: str, shown: Iterable[Example]) -> bool:

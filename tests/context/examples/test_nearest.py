@@ -10,7 +10,7 @@ def commands(request, tools="GNU"):
 @pytest.mark.parametrize(
     ("asked", "command"),
     [
-        ("display the last 4 lines of boot.log", "tail -n 4 boot.log"),
+        ("display the last 4 bytes of boot.log", "tail -c 4 boot.log"),
         ("locate empty directories in /opt/kit", "find /opt/kit -type d -empty"),
         ("how many words does memo.txt have", "wc -w memo.txt"),
         ("print the top 4 lines of boot.log", "head -n 4 boot.log"),
@@ -31,6 +31,18 @@ def test_a_conversion_names_its_result_and_suits_the_kind_of_media(monkeypatch):
     monkeypatch.setattr("shutil.which", str)
     assert commands("convert talk.mkv to mp4")[0] == "ffmpeg -i talk.mkv talk.mp4"
     assert commands("convert logo.png to jpg")[0] == "convert logo.png logo.jpg"
+
+
+def test_a_paraphrase_has_other_words_and_names_but_the_same_purpose():
+    found = [example.request for example in nearest.paraphrases("display the inode number of memo.txt")]
+    assert found == ["show the inode number of ledger.db"]
+    assert not nearest.paraphrases("delete the inode number of memo.txt")
+
+
+def test_all_but_the_last_lines_never_stands_for_the_last_lines():
+    shown = nearest.examples("the last 4 lines of boot.log", "GNU")
+    assert not any(example.is_whole and example.command.startswith("head") for example in shown)
+    assert commands("everything but the last 4 lines of boot.log")[0] == "head -n -4 boot.log"
 
 
 def test_a_product_is_not_a_wildcard():
