@@ -21,7 +21,7 @@ EXAMPLE = "a built-in example"
 UNASKED_CHANGE = "the request seems only to ask to see something, but this command changes things"
 
 _BEATS_A_FLAWED_COMMAND = 0.4
-_BEATS_A_SOUND_COMMAND = 0.5
+_BEATS_A_SOUND_COMMAND = 0.7
 _MAY_CHANGE_THINGS = 0.7
 """The likeness to the request that an example needs in each case."""
 _TINY = re.compile(r"-\d+M\b")

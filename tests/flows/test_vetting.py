@@ -37,6 +37,19 @@ def test_guidance_keeps_the_models_command_only_if_it_speaks_of_the_difference(w
     assert vetting.best(session, TAIL, "sed -n '$p' boot.log", "SmolLM2-360M", advice=advice) == chosen
 
 
+@pytest.mark.parametrize(
+    ("asked", "written"),
+    [
+        ("print the top 4 lines of boot.log", "head -n 4 boot.log"),
+        ("last 25 lines of app.log", "tail -n 25 app.log"),
+        ("reverse the lines of poem.txt", "tac poem.txt"),
+    ],
+)
+def test_a_loose_match_does_not_overrule_a_sound_command(work, asked, written):
+    session = Session(Options(Output.PRINT), {"provider": "local"})
+    assert vetting.best(session, asked, written, "SmolLM2-360M") == written
+
+
 def test_a_larger_models_sound_command_stands(work):
     session = Session(Options(Output.PRINT), {"provider": "local"})
     assert vetting.best(session, TAIL, "tail -c4 boot.log", "Qwen2.5-Coder-1.5B") == "tail -c4 boot.log"
