@@ -181,6 +181,7 @@ def test_the_request_stays_above_the_hotkeys_command_which_ctrl_c_discards(start
     shell.type("make a file" + HOTKEY)
     shell.shows("touch made")
     assert "make a file\n" in shell.text
+    time.sleep(0.5)  # Bash can miss a Ctrl-C that comes the instant it has redrawn the line.
     shell.press("ctrl-c")
     shell.next_prompt()
     assert shell.run("echo next") == "next"
