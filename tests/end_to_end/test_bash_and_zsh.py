@@ -166,7 +166,10 @@ def test_the_hotkey_replaces_the_line_or_leaves_it_intact(start, model, mode):
     while len(model.requests) < 2:
         time.sleep(0.01)
     shell.wait_for("thinking")
+    drawn = shell.text.count("[1]> what's $here?")
     shell.press("ctrl-c")
+    # zsh leaves the old line on the screen, and keys typed before the new one is drawn are dropped.
+    shell.wait_for("[1]> what's $here?", drawn + 1)
     shell.shows("what's $here?")
     shell.type(HOTKEY)
     shell.shows("echo é")
