@@ -7,6 +7,11 @@ from clai.flows.session import Options, Output, Session
 TAIL = "show the last 4 bytes of boot.log"
 
 
+@pytest.fixture
+def session(work):
+    return Session(Options(Output.PRINT), {"provider": "local"})
+
+
 @pytest.mark.parametrize(
     ("asked", "written", "saw_input", "chosen"),
     [
@@ -19,8 +24,7 @@ TAIL = "show the last 4 bytes of boot.log"
         ("greet the neighbours", "echo hi", False, "echo hi"),
     ],
 )
-def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, written, saw_input, chosen):
-    session = Session(Options(Output.PRINT), {"provider": "local"})
+def test_an_example_stands_in_only_when_it_is_the_better_bet(session, asked, written, saw_input, chosen):
     assert vetting.best(session, asked, written, "SmolLM2-360M", saw_input=saw_input) == chosen
 
 
@@ -32,8 +36,7 @@ def test_an_example_stands_in_only_when_it_is_the_better_bet(work, asked, writte
         ("Tail is broken here.", "sed -n '$p' boot.log"),
     ],
 )
-def test_guidance_keeps_the_models_command_only_if_it_speaks_of_the_difference(work, advice, chosen):
-    session = Session(Options(Output.PRINT), {"provider": "local"})
+def test_guidance_keeps_the_models_command_only_if_it_speaks_of_the_difference(session, advice, chosen):
     assert vetting.best(session, TAIL, "sed -n '$p' boot.log", "SmolLM2-360M", advice=advice) == chosen
 
 
@@ -45,13 +48,11 @@ def test_guidance_keeps_the_models_command_only_if_it_speaks_of_the_difference(w
         ("reverse the lines of poem.txt", "tac poem.txt"),
     ],
 )
-def test_a_loose_match_does_not_overrule_a_sound_command(work, asked, written):
-    session = Session(Options(Output.PRINT), {"provider": "local"})
+def test_a_loose_match_does_not_overrule_a_sound_command(session, asked, written):
     assert vetting.best(session, asked, written, "SmolLM2-360M") == written
 
 
-def test_a_larger_models_sound_command_stands(work):
-    session = Session(Options(Output.PRINT), {"provider": "local"})
+def test_a_larger_models_sound_command_stands(session):
     assert vetting.best(session, TAIL, "tail -c4 boot.log", "Qwen2.5-Coder-1.5B") == "tail -c4 boot.log"
     assert vetting.best(session, TAIL, "tail -c4", "Qwen2.5-Coder-1.5B") == "tail -c 4 boot.log"
 
@@ -64,8 +65,7 @@ def test_a_larger_models_sound_command_stands(work):
         "print lines of boot.log with less than 20 characters",
     ],
 )
-def test_an_example_that_would_do_something_else_does_not_stand_in(work, asked):
-    session = Session(Options(Output.PRINT), {"provider": "local"})
+def test_an_example_that_would_do_something_else_does_not_stand_in(session, asked):
     assert vetting.best(session, asked, "", "SmolLM2-360M") == ""
 
 
