@@ -22,7 +22,7 @@ from clai.runner.preview import rehearsal
 from clai.safety import user_rules
 from clai.safety.fit import sources
 from clai.shell import block, detection, probe, profile, saved
-from clai.store import config, history, paths
+from clai.store import config, history, manuals, paths
 from clai.store.settings import Settings
 from clai.ui.checklist import Mark
 
@@ -194,7 +194,7 @@ def _rule_files(patient: Patient) -> Iterator[Finding]:
 
 def _manual_pages(patient: Patient) -> Iterator[Finding]:
     programs = filter(None, map(sources.locate, ("ls", "grep", "find", "tar")))
-    if not (page := next(filter(None, map(sources.page_of, programs)), None)):
+    if not (page := next(filter(None, map(manuals.page_of, programs)), None)):
         remedy = "Install them with your package manager (on a minimal Ubuntu, run `unminimize`)."
         raise ClaiError(Kind.SHELL, "None were found, so clai can check fewer flags.", remedy)
     yield Finding(Mark.FINE, f"in {page.parent.parent}")

@@ -12,6 +12,7 @@ from clai.safety.findings import Seen
 from clai.safety.fit import installed, manual, sources
 from clai.safety.fit.flags import Usage, flags_used, is_documented, usages
 from clai.safety.fit.vocabulary import vocabulary
+from clai.store import manuals
 
 MAX_MISFITS = 5
 MAX_COMMANDS = 50
@@ -102,7 +103,7 @@ def _not_installed(name: str, machine: Machine) -> Misfit:
 def _missing_flags(usage: Usage, program: Path, machine: Machine) -> Iterator[Misfit]:
     if not any(word.text.startswith("-") for word in usage.words):
         return
-    page = sources.page_of(program, usage.subcommands)
+    page = manuals.page_of(program, usage.subcommands)
     if not page and not sources.may_ask_for_help(program, machine):
         return
     known = vocabulary(program, page, subcommand=bool(usage.subcommands))

@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from clai.core.roff import Paragraph
 from clai.safety.findings import Seen
 from clai.safety.fit import sources
 from clai.safety.fit.flags import Usage, flags_used, usages
 from clai.safety.fit.installed import BUILTINS
-from clai.safety.fit.roff import Paragraph
 from clai.safety.fit.vocabulary import Vocabulary, entries, flags_of, vocabulary
+from clai.store import manuals
 
 MAX_ENTRY = 400
 MAX_EVIDENCE = 2_000
@@ -35,7 +36,7 @@ def _lines_about(command: Seen) -> Iterator[str]:
     if not program:
         return
     for usage in usages(program.name, arguments):
-        if page := sources.page_of(program, usage.subcommands):
+        if page := manuals.page_of(program, usage.subcommands):
             paragraphs = entries(program, page)
             known = vocabulary(program, page, subcommand=bool(usage.subcommands))
             yield from [paragraph.text for paragraph in paragraphs if paragraph.section == "NAME"][:1]

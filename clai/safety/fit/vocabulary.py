@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from clai.core import roff
 from clai.core.errors import ClaiError
-from clai.safety.fit import roff, sources
-from clai.safety.fit.roff import Paragraph
-from clai.store import files, paths
+from clai.core.roff import Paragraph
+from clai.safety.fit import sources
+from clai.store import files, manuals, paths
 
 MIN_ENTRIES = 2
 """A text that lists fewer flags than this is not a list of them."""
@@ -40,7 +41,7 @@ class Vocabulary:
 def entries(program: Path, page: Path | None) -> list[Paragraph]:
     """The paragraphs of the page, or with no page the lines of `--help`, which the caller must know to be safe."""
     if page:
-        return roff.paragraphs(sources.read_page(page))
+        return roff.paragraphs(manuals.read_page(page))
     text = sources.read_help(program)
     if _ABRIDGED_HELP.search(text):
         return []

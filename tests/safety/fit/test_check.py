@@ -12,7 +12,7 @@ from clai.safety.fit import sources
 from clai.safety.fit.check import misfits
 from clai.safety.fit.manual import excerpts
 from clai.safety.judge import examine
-from clai.store import paths
+from clai.store import manuals, paths
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX programs and manuals")
 
@@ -178,7 +178,7 @@ def test_an_undocumented_flag_that_the_program_holds_is_accepted(prefix):
 def test_the_cache_is_used_until_the_page_changes(prefix, monkeypatch):
     assert problems("sort -z")
     with monkeypatch.context() as patch:
-        patch.setattr(sources, "read_page", lambda _: pytest.fail("read the page again"))
+        patch.setattr(manuals, "read_page", lambda _: pytest.fail("read the page again"))
         assert problems("sort -r") == []
     (prefix / "share/man/man1/sort.1.gz").write_bytes(gzip.compress((SORT + page("-z")).encode()))
     assert problems("sort -z") == []
@@ -195,7 +195,7 @@ def test_a_damaged_cache_is_rebuilt_and_a_damaged_page_says_nothing(prefix):
 @pytest.mark.skipif(sys.platform != "linux", reason="BSD's programs have no --help")
 def test_help_stands_in_for_a_missing_manual(monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
-    monkeypatch.setattr(sources, "page_of", lambda *_: None)
+    monkeypatch.setattr(manuals, "page_of", lambda *_: None)
     assert problems("wc -l --nonesuch") == ["this wc has no --nonesuch flag"]
 
 
