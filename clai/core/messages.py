@@ -1,5 +1,6 @@
 """A conversation with a model, in no provider's wire format."""
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal
@@ -85,3 +86,8 @@ class Completion:
     model: str
     """A name to show to the user."""
     usage: Usage = Usage()
+
+
+def is_tiny(model: str) -> bool:
+    """The model's name gives its size in millions, as SmolLM2-360M does."""
+    return bool(re.search(r"-\d+M\b", model))

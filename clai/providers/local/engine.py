@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clai.providers.local import prefix, runtime
+from clai.providers.local import prefix, runtime, script
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,14 @@ class Job:
     """A Chat Completions request."""
     opening: list[dict[str, str]]
     """Its system text and examples, if their reading is worth saving."""
+    as_script: bool = False
+
+    def phrased(self, **changes: object) -> dict[str, Any]:
+        """The request as the runtime gets it."""
+        request = self.request | changes
+        if self.as_script:
+            request |= script.request(request.pop("messages"))
+        return request
 
 
 class Engine:
@@ -28,8 +36,9 @@ class Engine:
         loaded = self._runtime = self._runtime or runtime.Runtime(self._model, self._threads, prefix.folder())
         has_read, self._has_read = self._has_read, []
         if job.opening and prefix.head(job.opening) != has_read:
-            prefix.prepare(loaded, self._model, job.opening, lambda _: speak(""))
-        answer = loaded.generate(job.request, speak)
+            reading = job.phrased(messages=[*job.opening, {"role": "user", "content": "."}], max_tokens=1)
+            prefix.prepare(loaded, self._model, job.opening, reading, lambda _: speak(""))
+        answer = loaded.generate(job.phrased(), speak)
         self._has_read = prefix.head(job.opening)
         return answer
 

@@ -9,6 +9,7 @@ import secrets
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from clai import __version__
 from clai.providers.local import runtime
@@ -24,8 +25,10 @@ def head(opening: list[dict[str, str]]) -> list[dict[str, str]]:
     return opening[:3]
 
 
-def prepare(loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]], speak: runtime.Speak) -> None:
-    """Restore the state of an opening that begins like this one, or else read this one and save its state."""
+def prepare(
+    loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]], reading: dict[str, Any], speak: runtime.Speak
+) -> None:
+    """Restore the state of an opening that begins like this one, or else send `reading` and save the state."""
     if not runtime.CAN_SAVE_STATE:
         return
     with suppress(OSError, runtime.ContextFullError):
@@ -36,7 +39,7 @@ def prepare(loaded: runtime.Runtime, model: Path, opening: list[dict[str, str]],
         key = hashlib.sha256(identity.encode()).hexdigest()[:24]
         if not _restore(loaded, key):
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            loaded.generate({"messages": [*opening, {"role": "user", "content": "."}], "max_tokens": 1}, speak)
+            loaded.generate(reading, speak)
             _save(loaded, key)
 
 

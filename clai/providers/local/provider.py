@@ -3,12 +3,13 @@
 import re
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from clai.core.errors import ClaiError, Kind
 from clai.core.events import Notice, Report, Thinking, Words
-from clai.core.messages import Completion, Form, Message, Prompt
+from clai.core.messages import Completion, Form, Message, Prompt, is_tiny
 from clai.core.text import well_formed
 from clai.providers.local import command, models, runtime
 from clai.providers.local.engine import Engine, Job
@@ -28,7 +29,7 @@ class _Narrator:
     """Reports prose as it is written. A command is shown only when whole."""
 
     def __init__(self, form: Form, report: Report) -> None:
-        self._form = form
+        self.form = form
         self._report = report
         self._has_begun = self._has_spoken = False
 
@@ -37,7 +38,7 @@ class _Narrator:
             # Not sooner: the listener does its own loading then, which should overlap with the model's work.
             self._has_begun = True
             self._report(Thinking())
-        if text and self._form is Form.PROSE:
+        if text and self.form is Form.PROSE:
             self._has_spoken = True
             self._report(Words(text))
 
@@ -73,6 +74,7 @@ class LocalProvider:
             self._engine.close()
 
     def _run(self, model: models.Model, job: Job, narrator: _Narrator) -> runtime.Generated:
+        job = replace(job, as_script=narrator.form is Form.COMMAND and is_tiny(model.name))
         threads, seconds = self._settings.local_threads, self._settings.local_keep_alive
         if sys.platform != "win32" and seconds and not self._engine:
             if answer := keep_alive.generate(model.path, threads, seconds, job, narrator.speak):

@@ -90,7 +90,7 @@ class Runtime:
             raise ClaiError(Kind.LOCAL_MODEL, f"Could not load the model in {model}.", hint) from error
 
     def generate(self, request: dict[str, Any], speak: Speak) -> Generated:
-        """Answer a Chat Completions request. `speak` is called on this thread."""
+        """Answer a Completions or Chat Completions request. `speak` is called on this thread."""
         chunks = self._stream(request, speak)
         if error := next((chunk["error"] for chunk in chunks if "error" in chunk), None):
             if error["type"] == "exceed_context_size_error":
@@ -134,9 +134,10 @@ class Runtime:
 
         # Progress chunks give `receive` a chance to stop while a long prompt is still being read.
         streamed = request | {"stream": True, "return_progress": True, "stream_options": {"include_usage": True}}
+        handle = self._server.handle_completions if "prompt" in request else self._server.handle_chat_completions
         with ThreadPoolExecutor(1) as pool:
             try:
-                call = pool.submit(self._server.handle_chat_completions, streamed, receive)
+                call = pool.submit(handle, streamed, receive)
                 spoken, running = 0, True
                 while running:
                     running = not wait([call], timeout=0.05).done
@@ -150,7 +151,10 @@ class Runtime:
 
 
 def _text(chunks: list[dict[str, Any]]) -> str:
-    return "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk.get("choices", ()))
+    choices = (choice for chunk in chunks for choice in chunk.get("choices", ()))
+    return "".join(
+        (choice["delta"].get("content") if "delta" in choice else choice["text"]) or "" for choice in choices
+    )
 
 
 def _library() -> ModuleType:
