@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from clai.context.examples import bank, nearest, wishes
 from clai.context.examples.example import Example
+from clai.core.messages import is_tiny
 from clai.core.risk import Risk
 from clai.flows.session import Session
 from clai.safety import judge
@@ -21,18 +22,17 @@ EXAMPLE = "a built-in example"
 UNASKED_CHANGE = "the request seems only to ask to see something, but this command changes things"
 
 _BEATS_A_FLAWED_COMMAND = 0.4
-_BEATS_A_SOUND_COMMAND = 0.7
+_BEATS_A_SOUND_COMMAND = 0.6
 _MAY_CHANGE_THINGS = 0.7
 """The likeness to the request that an example needs in each case."""
-_TINY = re.compile(r"-\d+M\b")
-"""The name of a model whose size is in millions. Only those spoil a near example more often than they improve it."""
 
 
 def best(session: Session, request: str, cmd: str, model: str, *, advice: str = "", saw_input: bool = False) -> str:
     """`cmd` is empty if `model` gave none. The examples know nothing of the `advice` or the input that it had."""
     shown = nearest.examples(request, session.machine.tools)
     sound = bool(cmd) and not _is_flawed(session, request, cmd, shown)
-    if sound and (saw_input or not _TINY.search(model)):
+    # Only a tiny model spoils a near example more often than it improves it.
+    if sound and (saw_input or not is_tiny(model)):
         return cmd
     needed = _BEATS_A_SOUND_COMMAND if sound else _BEATS_A_FLAWED_COMMAND
     # The model's choice among the examples comes first.

@@ -5,11 +5,11 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, reduce
 from pathlib import Path
 
-from clai.context.examples import names, searches, wishes
+from clai.context.examples import manual, names, searches, wishes
 from clai.context.examples.example import Example
 
 _BUILTINS = frozenset({":", "alias", "cd", "export", "for", "history", "jobs", "time", "ulimit", "umask", "unset"})
@@ -37,10 +37,23 @@ class Entry:
     slots: tuple[names.Name, ...]
     """The names that are in both its request and its command."""
     wish: wishes.Wish
+    is_summary: bool = False
+    """Its words describe a program. Those of any other entry each narrow its command."""
+
+    @property
+    def terms_with_program(self) -> frozenset[str]:
+        """People often name the program, so that counts as a word of the example's."""
+        return self.wish.terms | {wishes.stem(self.example.program)}
 
 
 @cache
 def entries() -> tuple[Entry, ...]:
+    return (*written(), *(replace(_entry(example), is_summary=True) for example in manual.examples()))
+
+
+@cache
+def written() -> tuple[Entry, ...]:
+    """Those that come with clai."""
     found = []
     kind = tools = ""
     for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
@@ -48,10 +61,14 @@ def entries() -> tuple[Entry, ...]:
             kind, _, tools = line.strip("[]").partition(" ")
         elif line and not line.startswith("#"):
             request, command = line.split(" => ")
-            reading = names.read(request, PLAIN_NAMES.__contains__, _FOLDERS.__contains__)
-            slots = tuple(name for name in reading.names if name.text in command)
-            found.append(Entry(Example(request, command, kind == "changes", tools), slots, wishes.wish(reading)))
+            found.append(_entry(Example(request, command, kind == "changes", tools)))
     return tuple(found)
+
+
+def _entry(example: Example) -> Entry:
+    reading = names.read(example.request, PLAIN_NAMES.__contains__, _FOLDERS.__contains__)
+    slots = tuple(name for name in reading.names if name.text in example.command)
+    return Entry(example, slots, wishes.wish(reading))
 
 
 def read(request: str) -> names.Reading:

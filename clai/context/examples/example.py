@@ -14,3 +14,7 @@ class Example:
     """From 0 to 1: how well it matches the user's request. At 1, it accounts for every word."""
     is_whole: bool = True
     """It has all of the user's names and none of the bank's, and no word of the request plainly tells against it."""
+
+    @property
+    def program(self) -> str:
+        return self.command.removeprefix("sudo ").partition(" ")[0]

@@ -54,6 +54,7 @@ _EXTENSIONS = {word: word for word in _DATA["extensions"]["same"].split()} | _DA
 MEDIA = [frozenset(family.split()) for family in _DATA["extensions"]["media"]]
 """Families of extensions, each of which one program converts among."""
 
+_JOINS = frozenset({",", "and", "or"})
 _TOKEN = re.compile(
     r"""(['"`]).+?\1(?!\w)|[,;]|\d+(?=(?i:[kmg]i?b?|[dh]|st|nd|rd|th)\b)|\w+(?='s\b)|[^\s(]*[^\s,;.:?!()]"""
 )
@@ -72,9 +73,9 @@ def read(request: str, is_unfamiliar: Callable[[str], bool], is_folder: Callable
     strong, weak = _cued(tokens, "strong"), _cued(tokens, "weak")
     parts: list[str | Name] = []
     after = ""
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+    for token, following in zip(tokens, _following(tokens), strict=True):
         word = token.lower()
-        found = (after == "to" and _converted(parts, word)) or _by_shape(token, following.lower())
+        found = (after == "to" and _converted(parts, word)) or _by_shape(token, following)
         if not found and word[:1].isalpha() and word not in _NEVER:
             is_proper = bool(parts) and token.istitle() and is_folder(token)
             if token in strong:
@@ -88,6 +89,18 @@ def read(request: str, is_unfamiliar: Callable[[str], bool], is_folder: Callable
             parts.append("files")
         after = after if word in {"the", "a", "my"} else "" if found else word
     return Reading(tuple(parts))
+
+
+def _following(tokens: list[str]) -> list[str]:
+    """The word after each token. In "jpg, gif or png files", "files" follows every extension."""
+    words = [token.lower() for token in tokens]
+    following = [*words[1:], ""][: len(words)]
+    for index in reversed(range(len(words) - 1)):
+        after = words[index + 1]
+        is_list = after in _JOINS if words[index] in _EXTENSIONS else words[index] in _JOINS and after in _EXTENSIONS
+        if is_list:
+            following[index] = following[index + 1]
+    return following
 
 
 def _converted(earlier: list[str | Name], word: str) -> tuple[Kind, str] | None:

@@ -11,7 +11,9 @@ from clai.context.examples.example import Example
 from clai.context.examples.names import Kind, Name, Reading
 
 SHOWN = 3
-"""Each one more costs the model about 35 tokens of reading."""
+"""Each one more costs the model 20 to 35 tokens of reading."""
+_RELATED = 0.3
+"""The likeness below which an example misleads the model more often than it helps."""
 _CLOSE = 0.8
 """The likeness from which an example says much the same as the request, and further ones only distract."""
 _RETOLD = 40
@@ -19,6 +21,7 @@ _RETOLD = 40
 
 # What each thing is worth, on a scale where a shared word is worth from 1 for the commonest to 7 for the rarest.
 _EXTRA_WORD = -0.55  # Times its weight.
+_WORD_OF_A_SUMMARY = 0.4  # Times what any other extra word costs.
 _WORD_OF_ANOTHER_WORDING = 0.5  # Times its weight.
 _SHARED_PAIR = 1.5
 _DECISIVE_MISSING = -2.0
@@ -40,14 +43,15 @@ def examples(request: str, tools: str) -> list[Example]:
     search = searches.compose(reading, tools)
     if search and not (wish.only_looks if search.changes else wish.asks_for_change):
         found.insert(bool(found and found[0].is_whole and found[0].likeness >= search.likeness), search)
-    return found[: 1 if found and found[0].is_whole and found[0].likeness >= _CLOSE else SHOWN]
+    is_settled = bool(found) and found[0].is_whole and found[0].likeness >= _CLOSE
+    return [example for example in found[: 1 if is_settled else SHOWN] if example.likeness >= _RELATED]
 
 
 def paraphrases(request: str) -> list[Example]:
     """The bank's examples, as written, that ask for much the same thing."""
     reading = bank.read(request)
     wish = wishes.wish(reading)
-    same_purpose = (entry for entry in bank.entries() if entry.wish.asks_for_change == wish.asks_for_change)
+    same_purpose = (entry for entry in bank.written() if entry.wish.asks_for_change == wish.asks_for_change)
     return [
         entry.example
         for entry in same_purpose
@@ -57,14 +61,24 @@ def paraphrases(request: str) -> list[Example]:
 
 
 def has_wrong_names(request: str, command: str, shown: Iterable[Example]) -> bool:
-    """The command lacks one of the request's names, or has a made-up one or one that only an example gave."""
-    own = {name.text.rstrip("/") for name in bank.read(request).names if name.kind not in {Kind.WORD, Kind.NUMBER}}
+    """The command lacks a name of the request's, has one that is not the user's, or pipes a file's name as text."""
+    given = bank.read(request).names
+    if any(
+        re.search(rf"\becho (-n )?\W?{re.escape(name.text)}\W? \|", command) for name in given if name.kind is Kind.FILE
+    ):
+        return True
+    own = {name.text.rstrip("/") for name in given if _must_be_kept(name)}
     others = {"path/to", *bank.PLAIN_NAMES}
     others.update(name.text for example in shown for name in bank.read(example.request).names)
     borrowed = (name for name in others if name.lstrip(".").lower() not in request.lower() and len(name) > 1)
     return any(name not in command for name in own) or any(
         re.search(rf"(?<!\w){re.escape(name)}(?!\w)", command) for name in borrowed
     )
+
+
+def _must_be_kept(name: Name) -> bool:
+    """A small number may be converted, as 2 weeks are to 14 days."""
+    return name.kind is not Kind.WORD and (name.kind is not Kind.NUMBER or len(name.text) > 2)
 
 
 def _ranked(wish: wishes.Wish, reading: Reading) -> list[Example]:
@@ -80,22 +94,25 @@ def _may_show(wish: wishes.Wish, entry: bank.Entry) -> bool:
     """The model copies what it sees, so it sees no change when asked to look, and no deletion unless asked for one."""
     if entry.example.changes and (wish.only_looks or (entry.wish.deletes and not wish.deletes)):
         return False
-    return not entry.wish.terms or bool(_shared(wish, entry))
+    return wish.may_want(entry.example.program) and (not entry.wish.terms or bool(_shared(wish, entry)))
 
 
 def _shared(wish: wishes.Wish, entry: bank.Entry) -> frozenset[str]:
-    """People often name the program, so that counts as a word of the example's."""
-    return wish.terms & (entry.wish.terms | {wishes.stem(entry.example.command.partition(" ")[0])})
+    return wish.terms & entry.terms_with_program
+
+
+def _extra(wish: wishes.Wish, entry: bank.Entry) -> float:
+    return bank.weight(entry.wish.terms - wish.terms) * (_WORD_OF_A_SUMMARY if entry.is_summary else 1)
 
 
 def _by_words(wish: wishes.Wish, entry: bank.Entry) -> float:
     missing, extra = wish.terms - entry.wish.terms, entry.wish.terms - wish.terms
     return (
         bank.weight(_shared(wish, entry))
-        + _EXTRA_WORD * bank.weight(extra)
+        + _EXTRA_WORD * _extra(wish, entry)
         + _SHARED_PAIR * len(wish.pairs & entry.wish.pairs)
         + _DECISIVE_MISSING * len(missing & wishes.DECISIVE)
-        + _DECISIVE_EXTRA * len(extra & wishes.DECISIVE)
+        + _DECISIVE_EXTRA * (0 if entry.is_summary else len(extra & wishes.DECISIVE))
         + _OTHER_PURPOSE * (wish.asks_for_change != entry.example.changes)
         + _CHARACTER * len(entry.example.command)
     )
@@ -109,7 +126,7 @@ def _by_names(wish: wishes.Wish, given: list[Name], score: float, entry: bank.En
     score += _WORD_OF_ANOTHER_WORDING * bank.weight((wish.terms - shared) & bank.other_wordings(entry))
     placed = min(told.fit, len(given) - len(told.unused))
     agreed = bank.weight(shared) + _NAME * placed
-    differing = bank.weight((wish.terms | entry.wish.terms) - shared) + _NAME * (told.unfilled + len(given) - placed)
+    differing = bank.weight(wish.terms - shared) + _extra(wish, entry) + _NAME * (told.unfilled + len(given) - placed)
     is_idle = wish.asks_for_change and not (entry.example.changes or entry.wish.asks_for_change)
     is_whole = not (told.unfilled or lost or is_idle or (wish.terms ^ entry.wish.terms) & wishes.REVERSING)
     return score, replace(told.example, likeness=agreed and agreed / (agreed + differing), is_whole=is_whole)

@@ -4,9 +4,10 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
-from clai.context.examples import bank, wishes
+from clai.context.examples import bank, manual, wishes
 from clai.context.examples.names import Kind, Name, Reading
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -23,13 +24,18 @@ class _Refinement:
 
 
 def refined(reading: Reading) -> Iterator[bank.Entry]:
-    """Each entry that something asked for applies to, with all that applies."""
+    """Each entry that asks for no more than the request does, with all of the request's additions that apply to it."""
     asked = list(_asked(reading))
-    for entry in bank.entries() if asked else ():
-        changed = entry
-        for refinement in asked:
-            changed = _applied(refinement, changed)
-        if changed is not entry:
+    terms = wishes.wish(reading).terms
+    for entry in bank.entries():
+        if not (entry.wish.terms <= terms or (entry.is_summary and not entry.terms_with_program.isdisjoint(terms))):
+            continue
+        changed = reduce(_applied, asked, entry)
+        if named := list(_named_options(entry, reading, terms)):
+            # The request has said which of the program's uses it means, so the summary's others are beside the point.
+            narrowed = replace(entry.wish, terms=changed.wish.terms & terms)
+            changed = reduce(_applied, named, replace(changed, wish=narrowed))
+        if changed.example != entry.example:
             yield changed
 
 
@@ -44,7 +50,21 @@ def _asked(reading: Reading) -> Iterator[_Refinement]:
                 yield _Refinement(program, addition, Reading(reading.parts[start : start + len(match[0].split())]))
 
 
-def _applied(refinement: _Refinement, entry: bank.Entry) -> bank.Entry:
+def _named_options(entry: bank.Entry, reading: Reading, terms: frozenset[str]) -> Iterator[_Refinement]:
+    """The options whose long names, on this machine's manual page, are words of the request."""
+    if not (entry.is_summary and entry.slots) or entry.example.changes:
+        return
+    number = [name for name in reading.names if name.kind is Kind.NUMBER][:1]
+    for words, option in manual.options(entry.example.program):
+        named = wishes.wish(Reading(tuple(words.split())))
+        is_asked_for = bool(named.terms) and named.terms <= terms and not named.asks_for_change
+        is_about_program = not (terms - named.terms).isdisjoint(entry.terms_with_program)
+        takes_number = option.endswith("NUM")
+        if is_asked_for and is_about_program and (number or not takes_number):
+            yield _Refinement(entry.example.program, option, Reading((*number * takes_number, *words.split())))
+
+
+def _applied(entry: bank.Entry, refinement: _Refinement) -> bank.Entry:
     example, addition = entry.example, refinement.addition
     command = _with_option(example.command, refinement) if refinement.program else _with_step(entry, addition)
     if not command:
@@ -56,7 +76,7 @@ def _applied(refinement: _Refinement, entry: bank.Entry) -> bank.Entry:
     changes = example.changes or addition.startswith(">")
     example = replace(example, request=f"{example.request}, {said}", command=command, changes=changes)
     wish = replace(entry.wish, terms=entry.wish.terms | wishes.wish(refinement.phrase).terms)
-    return bank.Entry(example, (*entry.slots, *slots), wish)
+    return replace(entry, example=example, slots=(*entry.slots, *slots), wish=wish)
 
 
 def _with_option(command: str, refinement: _Refinement) -> str:
@@ -71,4 +91,5 @@ def _with_option(command: str, refinement: _Refinement) -> str:
 def _with_step(entry: bank.Entry, step: str) -> str:
     example = entry.example
     takes_steps = not example.changes and (step.startswith(">") or _LISTS.match(example.command))
-    return f"{example.command} {step}" if takes_steps and step.split()[1] not in example.command else ""
+    is_done = step.split()[1] in example.command or (step == "| wc -l" and wishes.stem("count") in entry.wish.terms)
+    return f"{example.command} {step}" if takes_steps and not is_done else ""

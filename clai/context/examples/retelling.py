@@ -18,7 +18,7 @@ _PLAIN_NAME = re.compile(r"[\w./~][\w.:/@-]{0,79}")
 _PLAIN_TEXT = re.compile(r"\w[\w .-]{0,39}")
 
 _STANDS_IN = {
-    Kind.FILE: {Kind.FOLDER: 0.1, Kind.EXTENSION: 0.1, Kind.WORD: 0.3, Kind.TEXT: 0.4},
+    Kind.FILE: {Kind.WORD: 0.3, Kind.TEXT: 0.4},
     Kind.FOLDER: {Kind.WORD: 0.6, Kind.TEXT: 0.5},
     Kind.TEXT: {Kind.WORD: 0.7, Kind.FILE: 0.3},
     Kind.WORD: {Kind.TEXT: 0.8, Kind.FOLDER: 0.4},
@@ -26,6 +26,7 @@ _STANDS_IN = {
 }
 """How well a name of another kind fills a slot of each kind. One of the same kind scores 1."""
 _FORMAT = re.compile(r"\.(?:csv|json|zip|tar|tgz|(?:tar\.)?(?:gz|xz|bz2))$")
+_TAR = re.compile(r"\.(?:tar|tgz)\b")
 _SAME_PLACE = 1.5
 _ALIKE = ({"to", "into", "as"}, {"in", "under", "of", "from"}, {"for", "with", "containing", "matching", "mentioning"})
 
@@ -65,8 +66,8 @@ def _fit(slot: Name, name: Name) -> float:
         return 0
     fit = 1 if slot.kind is name.kind else _STANDS_IN.get(slot.kind, {}).get(name.kind, 0)
     same_place = slot.after == name.after or any({slot.after, name.after} <= alike for alike in _ALIKE)
-    if name.kind is Kind.WORD and slot.kind is not Kind.WORD and not same_place:
-        return 0
+    if name.kind is Kind.WORD and not same_place:
+        return 0.3 if slot.kind is Kind.WORD else 0
     if slot.kind is name.kind is Kind.FILE:
         fit = _by_format(slot.text, name.text)
     return fit * (_SAME_PLACE if same_place else 1)
@@ -79,7 +80,9 @@ def _by_format(own: str, given: str) -> float:
     formats = [_FORMAT.search(name) for name in (own, given)]
     if formats[0] and given.endswith(formats[0][0]):
         return 1.5
-    return 0.3 if formats[0] and formats[0][0] != ".csv" else 1
+    if not formats[0] or formats[0][0] == ".csv":
+        return 1
+    return 0.3 if all(_TAR.search(name) for name in (own, given)) else 0
 
 
 def _with_folder(example: Example) -> Example:

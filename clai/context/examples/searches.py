@@ -20,7 +20,9 @@ WORDS = re.findall(
 """The words that a search is described in, which are no one's names."""
 _NEEDS_FILES = re.compile(r"-size|%[sz]|-exec (?:du|cat|wc|grep|head|tail|sed|gzip|md5|sha)")
 _MANY = re.compile(r"<extension:|\b(?:all|every|each|files|\S*(?:directories|folders|dirs|links))\b")
-_NEGATION = re.compile(r"\b(?:no|not|non|never|without|except|excluding|but|neither)\b|n'?t\b")
+_NEGATION = re.compile(
+    r"\b(?:no|not|non|never|without|except|excluding|but|neither)\b|(?:n't|(?:are|is|do|does|did|has|have|was|were)nt)\b"
+)
 _NAME = re.compile(r"<(\w+):([^>]*)>")
 # Any other name stays as words that no pattern matches, so that Bash, sed and grep can read nothing into one.
 _PLAIN = {Kind.TEXT: re.compile(r"[\w*][\w.*-]{0,79}"), Kind.FOLDER: re.compile(r"[\w./~][\w./-]{0,79}")}
@@ -72,7 +74,7 @@ def compose(reading: Reading, tools: str) -> Example | None:
     action = change or pieces("reads", once=True)
     listing = [] if action else pieces("listings", once=True)
     ending = [] if change else pieces("endings")[::-1]
-    conditions = pieces("tests")
+    conditions = list(filter(None, pieces("tests")))
     folders = pieces("folders")
     names = pieces("names")
     types = list(dict.fromkeys(pieces("types")))

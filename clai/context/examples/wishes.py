@@ -28,6 +28,11 @@ _IGNORED, _CHANGING, _LOOKING, REVERSING = map(_stems, ("ignored", "changing", "
 DECISIVE = REVERSING | _stems("decisive")
 _SYNONYMS = {stem(word): stem(line.split()[0]) for line in _DATA["synonyms"] for word in line.split()}
 _PHRASES = [(re.compile(pattern), meaning) for pattern, meaning in _DATA["phrases"]]
+_SUBJECTS = {
+    program: frozenset(map(stem, [program, *cues.split()]))
+    for programs, cues in _DATA["subjects"].items()
+    for program in programs.split()
+}
 VOCABULARY = _IGNORED | _CHANGING | _LOOKING | DECISIVE | set(_SYNONYMS) | _stems("familiar")
 
 
@@ -39,10 +44,16 @@ class Wish:
     """Neighbouring terms, which show that two requests are built alike."""
     asks_for_change: bool
     only_looks: bool
+    mentions: frozenset[str]
+    """The stems of every word, with the parts and the kind of each name."""
 
     @property
     def deletes(self) -> bool:
         return stem("delete") in self.terms
+
+    def may_want(self, program: str) -> bool:
+        """A program with a subject of its own, such as git, is no answer to a request that never touches on it."""
+        return program not in _SUBJECTS or not _SUBJECTS[program].isdisjoint(self.mentions)
 
 
 def wish(reading: Reading) -> Wish:
@@ -53,7 +64,8 @@ def wish(reading: Reading) -> Wish:
     verbs = [stem(word) for word in _VERB.findall(prose)]
     changes = not _CHANGING.isdisjoint(verbs)
     looks = not changes and not _LOOKING.isdisjoint(verbs[:1])
-    return Wish(frozenset(terms), frozenset(pairwise(terms)), changes, looks)
+    mentions = stems(" ".join([reading.prose, *(f"{name.kind} {name.text}" for name in reading.names)]))
+    return Wish(frozenset(terms), frozenset(pairwise(terms)), changes, looks, frozenset(mentions))
 
 
 def stems(text: str) -> list[str]:
