@@ -15,7 +15,7 @@ class Job:
     """Its system text and examples, if their reading is worth saving."""
     as_script: bool = False
 
-    def phrased(self, **changes: object) -> dict[str, Any]:
+    def phrased(self, **changes: Any) -> dict[str, Any]:
         """The request as the runtime gets it."""
         request = self.request | changes
         if self.as_script:
