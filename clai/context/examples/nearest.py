@@ -102,11 +102,11 @@ def _shared(wish: wishes.Wish, entry: bank.Entry) -> frozenset[str]:
 
 
 def _extra(wish: wishes.Wish, entry: bank.Entry) -> float:
-    return bank.weight(entry.wish.terms - wish.terms) * (_WORD_OF_A_SUMMARY if entry.is_summary else 1)
+    return bank.weight(entry.wish.beyond(wish)) * (_WORD_OF_A_SUMMARY if entry.is_summary else 1)
 
 
 def _by_words(wish: wishes.Wish, entry: bank.Entry) -> float:
-    missing, extra = wish.terms - entry.wish.terms, entry.wish.terms - wish.terms
+    missing, extra = wish.beyond(entry.wish), entry.wish.beyond(wish)
     return (
         bank.weight(_shared(wish, entry))
         + _EXTRA_WORD * _extra(wish, entry)

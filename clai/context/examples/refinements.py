@@ -26,9 +26,10 @@ class _Refinement:
 def refined(reading: Reading) -> Iterator[bank.Entry]:
     """Each entry that asks for no more than the request does, with all of the request's additions that apply to it."""
     asked = list(_asked(reading))
-    terms = wishes.wish(reading).terms
+    wish = wishes.wish(reading)
+    terms = wish.terms
     for entry in bank.entries():
-        if not (entry.wish.terms <= terms or (entry.is_summary and not entry.terms_with_program.isdisjoint(terms))):
+        if entry.wish.beyond(wish) and not (entry.is_summary and entry.terms_with_program & terms):
             continue
         changed = reduce(_applied, asked, entry)
         if named := list(_named_options(entry, reading, terms)):

@@ -51,6 +51,10 @@ class Wish:
     def deletes(self) -> bool:
         return stem("delete") in self.terms
 
+    def beyond(self, other: "Wish") -> frozenset[str]:
+        """What this asks for that `other` does not. To list is only to show."""
+        return self.terms - other.terms - {_SYNONYMS["list"]}
+
     def may_want(self, program: str) -> bool:
         """A program with a subject of its own, such as git, is no answer to a request that never touches on it."""
         return program not in _SUBJECTS or not _SUBJECTS[program].isdisjoint(self.mentions)
