@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable
@@ -12,7 +13,10 @@ from pathlib import Path
 from clai.context.examples import manual, names, searches, wishes
 from clai.context.examples.example import Example
 
-_BUILTINS = frozenset({":", "alias", "cd", "export", "for", "history", "jobs", "time", "ulimit", "umask", "unset"})
+_BUILTIN = re.compile(
+    "alias|bg|cd|command|compgen|declare|dirs|exit|export|fg|for|history|jobs|popd|pushd|set|source|time|type|ulimit"
+    "|umask|unalias|unset|wait|while"
+)
 _FOLDERS = frozenset({"drafts", "photos", "staging", "vendor"})
 PLAIN_NAMES = _FOLDERS | {
     "beta",
@@ -87,8 +91,10 @@ def other_wordings(entry: Entry) -> frozenset[str]:
 
 
 def suits(example: Example, tools: str) -> bool:
-    programs = (stage.split()[0] for stage in example.command.split(" | "))
-    return example.tools in {"", tools} and all(name in _BUILTINS or shutil.which(name) for name in programs)
+    """Its programs are installed. One that is named by a path or a variable is the user's own."""
+    unquoted = re.sub(r"'[^']*'", "", example.command)
+    programs = re.findall(r"(?:^| \| )([a-z][\w-]*)", unquoted)
+    return example.tools in {"", tools} and all(_BUILTIN.fullmatch(name) or shutil.which(name) for name in programs)
 
 
 @cache
