@@ -11,6 +11,7 @@ from clai.context.examples import bank, names, wishes
         ("files over 20MB under backup", [("number", "20"), ("folder", "backup")]),
         ("search for 'out of memory' in *.log", [("text", "out of memory"), ("extension", ".log")]),
         ("ping example.org three times", [("address", "example.org"), ("number", "3")]),
+        ("list jpg, gif or png files", [("extension", ".jpg"), ("extension", ".gif"), ("extension", ".png")]),
         ("show the CPU and the IPv4 address", []),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from clai.context.examples import nearest
+from clai.context.examples import bank, nearest, wishes
 
 
 def commands(request, tools="GNU"):
@@ -12,8 +12,7 @@ def commands(request, tools="GNU"):
     [
         ("display the last 4 bytes of boot.log", "tail -c 4 boot.log"),
         ("locate empty directories in /opt/kit", "find /opt/kit -type d -empty"),
-        ("how many words does memo.txt have", "wc -w memo.txt"),
-        ("where is git installed", "which git"),
+        ("is git installed", "command -v git"),
         ("show hidden files", "ls -a"),
         ("move all pdfs into /opt/kit", r"find . -maxdepth 1 -type f -name '*.pdf' -exec mv {} /opt/kit \;"),
     ],
@@ -42,6 +41,26 @@ def test_all_but_the_last_lines_never_stands_for_the_last_lines():
     shown = nearest.examples("the last 4 lines of boot.log", "GNU")
     assert not any(example.is_whole and example.command.startswith("head") for example in shown)
     assert commands("everything but the last 4 lines of boot.log")[0] == "head -n -4 boot.log"
+
+
+def test_a_count_of_different_things_never_stands_for_a_plain_count():
+    shown = nearest.examples("how many words does memo.txt have", "GNU")
+    assert not any("sort -u" in example.command for example in shown[:1])
+    assert "sort -u" in commands("how many different words does memo.txt have")[0]
+
+
+@pytest.mark.parametrize(
+    ("asked", "program", "is_wanted"),
+    [
+        ("show the status", "git", False),
+        ("show the status of this repo", "git", True),
+        ("show the keys of memo.txt", "jq", False),
+        ("show the keys of memo.json", "jq", True),
+        ("show the status", "ls", True),
+    ],
+)
+def test_a_program_with_a_subject_needs_a_request_that_touches_on_it(asked, program, is_wanted):
+    assert wishes.wish(bank.read(asked)).may_want(program) is is_wanted
 
 
 def test_a_product_is_not_a_wildcard():
@@ -76,6 +95,7 @@ def test_a_request_to_look_gets_no_example_that_deletes(asked):
     [
         ("tail -4 boot.log", False),
         ("tail -4", True),
+        ("echo boot.log | tail -4", True),
         ("tail -4 boot.log photos", True),
         ("tail -4 /path/to/boot.log", True),
     ],
@@ -83,6 +103,14 @@ def test_a_request_to_look_gets_no_example_that_deletes(asked):
 def test_a_lost_or_borrowed_name_is_noticed(command, is_wrong):
     asked = "show the last 4 lines of boot.log"
     assert nearest.has_wrong_names(asked, command, nearest.examples(asked, "GNU")) is is_wrong
+
+
+@pytest.mark.parametrize(
+    ("asked", "command", "is_wrong"),
+    [("who uses port 9090", "lsof -i", True), ("files older than 2 weeks", "find . -mtime +14", False)],
+)
+def test_only_a_small_number_may_be_converted(asked, command, is_wrong):
+    assert nearest.has_wrong_names(asked, command, []) is is_wrong
 
 
 @pytest.mark.parametrize(

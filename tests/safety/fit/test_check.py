@@ -13,6 +13,7 @@ from clai.safety.fit.check import misfits
 from clai.safety.fit.manual import excerpts
 from clai.safety.judge import examine
 from clai.store import manuals, paths
+from tests.support.manuals import install, page
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX programs and manuals")
 
@@ -42,19 +43,6 @@ Leave the clock alone.
 Move the date.
 .El
 """
-
-
-def page(*heads):
-    return "".join(f".TP\n{head}\nDoes something.\n" for head in heads)
-
-
-def install(prefix, name, source=None, program="#!/bin/sh\n"):
-    for folder in ("bin", "share/man/man1"):
-        (prefix / folder).mkdir(parents=True, exist_ok=True)
-    (prefix / "bin" / name).write_text(program, encoding="utf-8")
-    (prefix / "bin" / name).chmod(0o755)
-    if source:
-        (prefix / f"share/man/man1/{name}.1.gz").write_bytes(gzip.compress(source.encode()))
 
 
 @pytest.fixture
