@@ -67,7 +67,7 @@ def _prompt(
     fixed, chosen = (_exchanges(pairs, wording["request"]) for pairs in (wording["examples"], near))
     # Guidance goes before the examples, where it distracts the model least.
     system = "\n\n".join(filter(None, [guidance, wording["system"].format(**asdict(machine))]))
-    return Prompt(system, (*chosen, *messages), fixed, form)
+    return Prompt(system, (*chosen, *messages), fixed, form, is_follow_up=bool(later))
 
 
 def _exchanges(pairs: Sequence[Sequence[str]], template: str) -> tuple[Message, ...]:

@@ -57,6 +57,8 @@ class Prompt:
     tools: tuple[ToolSpec, ...] = ()
     situation: str = ""
     """The end of the system text, such as the date and the directory, which changes too often to cache."""
+    is_follow_up: bool = False
+    """It asks for a change to the model's last answer. Only the built-in model's prompts say so."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class _Narrator:
     """Reports prose as it is written. A command is shown only when whole."""
 
     def __init__(self, form: Form, report: Report) -> None:
-        self.form = form
+        self._form = form
         self._report = report
         self._has_begun = self._has_spoken = False
 
@@ -38,7 +38,7 @@ class _Narrator:
             # Not sooner: the listener does its own loading then, which should overlap with the model's work.
             self._has_begun = True
             self._report(Thinking())
-        if text and self.form is Form.PROSE:
+        if text and self._form is Form.PROSE:
             self._has_spoken = True
             self._report(Words(text))
 
@@ -63,7 +63,7 @@ class LocalProvider:
             settings.local_model, runtime.memory(), report, settings.ca_bundle
         )
         options = _options(prompt.form, settings.tokens)
-        answer = _generate(partial(self._run, model), prompt, options, report)
+        answer = _generate(partial(self._run, model, prompt), prompt, options, report)
         if answer.cut_off:
             raise _cut_off(model.name, options["max_tokens"], settings.tokens)
         text = command.bare(answer.text) if prompt.form is Form.COMMAND else answer.text.strip()
@@ -73,8 +73,10 @@ class LocalProvider:
         if self._engine:
             self._engine.close()
 
-    def _run(self, model: models.Model, job: Job, narrator: _Narrator) -> runtime.Generated:
-        job = replace(job, as_script=narrator.form is Form.COMMAND and is_tiny(model.name))
+    def _run(self, model: models.Model, prompt: Prompt, job: Job, narrator: _Narrator) -> runtime.Generated:
+        if prompt.form is Form.COMMAND and is_tiny(model.name):
+            # In a script, the model answers a remark with another. The saved opening is the script's, and must stay so.
+            job = replace(job, opening=[]) if prompt.is_follow_up else replace(job, as_script=True)
         threads, seconds = self._settings.local_threads, self._settings.local_keep_alive
         if sys.platform != "win32" and seconds and not self._engine:
             if answer := keep_alive.generate(model.path, threads, seconds, job, narrator.speak):

@@ -203,6 +203,15 @@ def test_the_fallback_model_lists_files_by_size(work):
 
 
 @pytest.mark.model
+def test_the_fallback_model_revises_its_command(work):
+    settings = {"provider": "local", "local_model": str(models.FALLBACK), "local_keep_alive": "0"}
+    with closing(Session(Options(Output.PRINT), settings)) as session:
+        turn = Turn(session, "show the last 3 lines of n.log")
+        assert turn.ask(Purpose.COMMAND, "show the last 3 lines of n.log").cmd == "tail -n 3 n.log"
+        assert turn.ask(Purpose.REVISION, "make it 7 lines").cmd == "tail -n 7 n.log"
+
+
+@pytest.mark.model
 def test_prose_is_reported_as_it_is_written_and_a_command_is_not(tiny):
     completion, events = complete(
         Prompt("Answer in one sentence.", (Message("user", "What is a cat?"),), form=Form.PROSE)
