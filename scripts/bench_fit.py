@@ -18,11 +18,11 @@ from pathlib import Path
 import nl2sh
 
 from clai.context.machine import describe
+from clai.core.bash import BUILTINS
 from clai.core.machine import Machine
 from clai.runner import bash
 from clai.safety.findings import Seen
 from clai.safety.fit.check import misfits
-from clai.safety.fit.installed import BUILTINS
 from clai.safety.fit.sources import locate
 from clai.safety.judge import examine
 from clai.safety.words import Word

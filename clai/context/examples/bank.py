@@ -12,11 +12,9 @@ from pathlib import Path
 
 from clai.context.examples import manual, names, searches, wishes
 from clai.context.examples.example import Example
+from clai.core.bash import BUILTINS
 
-_BUILTIN = re.compile(
-    "alias|bg|cd|command|compgen|declare|dirs|exit|export|fg|for|history|jobs|popd|pushd|set|source|time|type|ulimit"
-    "|umask|unalias|unset|wait|while"
-)
+_IN_BASH = BUILTINS | {"for", "while"}
 _FOLDERS = frozenset({"drafts", "photos", "staging", "vendor"})
 PLAIN_NAMES = _FOLDERS | {
     "beta",
@@ -94,7 +92,7 @@ def suits(example: Example, tools: str) -> bool:
     """Its programs are installed. One that is named by a path or a variable is the user's own."""
     unquoted = re.sub(r"'[^']*'", "", example.command)
     programs = re.findall(r"(?:^| \| )([a-z][\w-]*)", unquoted)
-    return example.tools in {"", tools} and all(_BUILTIN.fullmatch(name) or shutil.which(name) for name in programs)
+    return example.tools in {"", tools} and all(name in _IN_BASH or shutil.which(name) for name in programs)
 
 
 @cache

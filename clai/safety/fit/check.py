@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
+from clai.core.bash import BUILTINS
 from clai.core.machine import Machine
 from clai.safety.findings import Seen
 from clai.safety.fit import installed, manual, sources
@@ -56,7 +57,7 @@ def misfits(commands: Sequence[Seen], machine: Machine, cwd: Path) -> tuple[Misf
 
 def _misfits_of(command: Seen, earlier: Sequence[Seen], machine: Machine, cwd: Path) -> tuple[Misfit, ...]:
     first = command.words[0]
-    is_builtin = first.text in installed.BUILTINS
+    is_builtin = first.text in BUILTINS
     if not first.text or not first.known or first.glob or (command.may_be_absent and not is_builtin):
         return ()
     found = tuple(islice(_check(command, earlier, machine, cwd), MAX_MISFITS))
@@ -69,7 +70,7 @@ def _does_the_work(command: Seen) -> bool:
     name, *arguments = (word.text for word in command.words)
     if name in {"echo", "printf"}:
         return bool(_EXPECTS_ABSENCE.search(" ".join(arguments)))
-    return name not in installed.BUILTINS
+    return name not in BUILTINS
 
 
 def _is_provided(program: str, earlier: Sequence[Seen]) -> bool:
@@ -78,7 +79,7 @@ def _is_provided(program: str, earlier: Sequence[Seen]) -> bool:
 
 def _check(command: Seen, earlier: Sequence[Seen], machine: Machine, cwd: Path) -> Iterator[Misfit]:
     name = command.words[0].text
-    if name in installed.BUILTINS:
+    if name in BUILTINS:
         yield from _too_new_for_bash(command, machine)
     elif "/" in name and not os.path.isabs(name):
         # Any earlier step could have made it, or changed folder.

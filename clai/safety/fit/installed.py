@@ -7,17 +7,12 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
+from clai.core.bash import BUILTINS
 from clai.core.risk import Risk
 from clai.safety import rulebook
 from clai.safety.arguments import read_calls
 from clai.safety.findings import Seen
 
-BUILTINS = frozenset(
-    """. : [ [[ (( alias bg bind break builtin caller cd command compgen complete compopt continue coproc declare dirs
-    disown echo enable eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile
-    popd printf pushd pwd read readarray readonly return set shift shopt source suspend test time times trap true type
-    typeset ulimit umask unalias unset wait""".split()  # noqa: SIM905
-)
 _BRING_THEIR_OWN = {".", "source", "eval", "export", "alias", "busybox", "toybox", "chroot", "nsenter", "npx", "uvx"}
 _SETUP_VERBS = {"install", "reinstall", "upgrade", "add", "run", "exec", "activate", "use", "shell"}
 _INSTALLERS = {"dpkg", "rpm", "pacman", "yay", "emerge", "xbps-install", "pkg_add", "nix-env", "npm", "pnpm", "zypper"}

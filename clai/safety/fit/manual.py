@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from clai.core.bash import BUILTINS
 from clai.core.roff import Paragraph
 from clai.safety.findings import Seen
 from clai.safety.fit import sources
 from clai.safety.fit.flags import Usage, flags_used, usages
-from clai.safety.fit.installed import BUILTINS
 from clai.safety.fit.vocabulary import Vocabulary, entries, flags_of, vocabulary
 from clai.store import manuals
 
