@@ -12,6 +12,7 @@ def commands(request, tools="GNU"):
     [
         ("display the last 4 bytes of boot.log", "tail -c 4 boot.log"),
         ("locate empty directories in /opt/kit", "find /opt/kit -type d -empty"),
+        ("how many words does memo.txt have", "wc -w memo.txt"),
         ("is git installed", "command -v git"),
         ("show hidden files", "ls -a"),
         ("move all pdfs into /opt/kit", r"find . -maxdepth 1 -type f -name '*.pdf' -exec mv {} /opt/kit \;"),

@@ -49,6 +49,11 @@ def provider(**settings):
     )
 
 
+def fallback_session():
+    settings = {"provider": "local", "local_model": str(models.FALLBACK), "local_keep_alive": "0"}
+    return closing(Session(Options(Output.PRINT), settings))
+
+
 def complete(prompt=PROMPT, **settings):
     events = []
     with provider(**settings) as local:
@@ -194,8 +199,7 @@ except KeyboardInterrupt:
 def test_the_fallback_model_lists_files_by_size(work):
     for name, size in {"a-middle": 200_000, "b-large": 3_000_000, "c-small": 30_000}.items():
         (work / name).write_bytes(os.urandom(size))
-    settings = {"provider": "local", "local_model": str(models.FALLBACK), "local_keep_alive": "0"}
-    with closing(Session(Options(Output.PRINT), settings)) as session:
+    with fallback_session() as session:
         command = Turn(session, "list files by size").ask(Purpose.COMMAND, "list files by size").cmd
     assert judge.judge(command, work).risk is Risk.NONE, "not known to be safe to run"
     listing = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True).stdout
@@ -204,8 +208,7 @@ def test_the_fallback_model_lists_files_by_size(work):
 
 @pytest.mark.model
 def test_the_fallback_model_revises_its_command(work):
-    settings = {"provider": "local", "local_model": str(models.FALLBACK), "local_keep_alive": "0"}
-    with closing(Session(Options(Output.PRINT), settings)) as session:
+    with fallback_session() as session:
         turn = Turn(session, "show the last 3 lines of n.log")
         assert turn.ask(Purpose.COMMAND, "show the last 3 lines of n.log").cmd == "tail -n 3 n.log"
         assert turn.ask(Purpose.REVISION, "make it 7 lines").cmd == "tail -n 7 n.log"
